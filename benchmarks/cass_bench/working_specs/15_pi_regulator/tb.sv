@@ -91,6 +91,9 @@ module tb;
   initial begin
     tick(2);
     rst = 0;
+    // A strobe that spans only the falling edge is not a sample.
+    fork tick(1); begin #6 in_valid = 1; #4 in_valid = 0; end join
+    tick(2);
     in_valid = 1; ki = 4; setpoint = 4; tick(105); setpoint = -4; tick(210);
     setpoint = 127; measured = -128; kp = 15; ki = 15; tick(3); setpoint = -128; measured = 127; tick(3);
     for (int n = 0; n < 2500; n++) begin

@@ -10,7 +10,7 @@ module trap_unit (
   output logic        jump_o,
   output logic [15:0] jump_pc_o
 );
-  logic        ie, pie, vectored, was_irq;
+  logic        ie, pie, by_line, was_irq;
   logic [2:0]  mask, code;
   logic [11:0] base;
   logic [14:0] epc;
@@ -20,7 +20,7 @@ module trap_unit (
   wire [1:0] line = live[2] ? 2'd2 : {1'b0, live[1]};
   wire take_irq   = ie && live != 3'd0 && !exc_i;
   wire trap       = exc_i || take_irq;
-  wire [1:0] slot = take_irq && vectored ? line + 2'd1 : 2'd0;
+  wire [1:0] slot = take_irq && by_line ? line + 2'd1 : 2'd0;
   assign jump_o    = trap || eret_i;
   assign jump_pc_o = trap ? {base, slot, 2'b00} : eret_i ? {epc, 1'b0} : 16'd0;
 
@@ -28,7 +28,7 @@ module trap_unit (
     case (csr_addr_i)
       3'd0:    csr_rdata_o = {14'b0, pie, ie};
       3'd1:    csr_rdata_o = {13'b0, mask};
-      3'd2:    csr_rdata_o = {base, 3'b0, vectored};
+      3'd2:    csr_rdata_o = {base, 3'b0, by_line};
       3'd3:    csr_rdata_o = {epc, 1'b0};
       3'd4:    csr_rdata_o = {was_irq, 12'b0, code};
       default: csr_rdata_o = '0;
@@ -42,7 +42,7 @@ module trap_unit (
 
   always_ff @(posedge clk_i)
     if (rst_i) begin
-      {ie, pie, vectored, was_irq, mask, code, base, epc} <= '0;
+      {ie, pie, by_line, was_irq, mask, code, base, epc} <= '0;
     end else if (trap) begin
       {pie, ie} <= {ie, 1'b0};
       epc       <= pc_i[15:1];
@@ -54,7 +54,7 @@ module trap_unit (
       case (csr_addr_i)
         3'd0: {pie, ie} <= written[1:0];
         3'd1: mask <= written[2:0];
-        3'd2: {base, vectored} <= {written[15:4], written[0]};
+        3'd2: {base, by_line} <= {written[15:4], written[0]};
         3'd3: epc <= written[15:1];
         3'd4: {was_irq, code} <= {written[15], written[2:0]};
         default: ;

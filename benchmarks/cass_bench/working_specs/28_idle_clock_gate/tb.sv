@@ -61,6 +61,7 @@ module tb;
     tick(2);
     resetb = 1;
     linger = 15; tick(300);
+    resetb = 0; tick(1); resetb = 1; tick(20);
     for (int n = 0; n < 1500; n++) begin
       resetb = pick(100) != 0;
       busy = chance(10); test_mode = chance(10);

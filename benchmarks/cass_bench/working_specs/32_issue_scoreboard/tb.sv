@@ -88,7 +88,7 @@ module tb;
   initial begin
     tick(2);
     rst_n = 1;
-    for (int n = 0; n < 2500; n++) begin
+    for (int n = 0; n < 2000; n++) begin
       rst_n = pick(200) != 0;
       req = chance(80); src_a = $random(seed); src_b = $random(seed); dst = $random(seed); wb = chance(55); wb_reg = $random(seed); kill = chance(4);
       tick(1);

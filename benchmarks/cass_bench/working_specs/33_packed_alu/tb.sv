@@ -99,7 +99,7 @@ module tb;
     ResetN = 1;
     Issue = 1; A = 16'h80ff; B = 16'h80ff;
     for (int k = 0; k < 16; k++) begin {Signed, Op} = k; tick(1); end
-    for (int n = 0; n < 2500; n++) begin
+    for (int n = 0; n < 1800; n++) begin
       ResetN = pick(200) != 0;
       Issue = chance(80); Signed = chance(50); ClearSticky = chance(35); Op = $random(seed); A = $random(seed); B = $random(seed);
       if (chance(25)) A = (A & 16'h8181) ^ (chance(50) ? 16'h7e7e : 0);

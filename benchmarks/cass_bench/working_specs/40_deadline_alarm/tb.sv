@@ -77,6 +77,10 @@ module tb_case #(parameter OVERRIDE = 0, parameter Width = 8);
   initial begin
     tick(2);
     rst_ni = 1;
+    set_i = 1; when_i = 5; tick(1); set_i = 0; when_i = 0;
+    // A strobe that spans only the falling edge does not move the deadline.
+    fork tick(1); begin #6 set_i = 1; #4 set_i = 0; end join
+    tick(2); now_i = 5; tick(2);
     for (int n = 0; n < 900; n++) begin
       rst_ni = pick(100) != 0;
       set_i = chance(20); cancel_i = chance(8); when_i = $random(seed);
