@@ -1,0 +1,39 @@
+"""How RTL is read and simulated."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cass_verify.toolchain import Toolchain
+from cass_verify.verdict import CannotJudge
+
+__all__ = ["Settings"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    toolchain: Toolchain
+    include_dirs: tuple[Path, ...] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    """Values for the top module's parameters, as Verilog expressions."""
+    timeout: float = 30.0
+    """Seconds for one compilation or simulation."""
+    proof_timeout: float = 10.0
+    python: Path | None = None
+    """The interpreter whose environment runs the user's cocotb tests."""
+    pass_pattern: str | None = None
+    fail_pattern: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout <= 86_400:
+            raise CannotJudge(f"--timeout is {self.timeout:g}; give seconds above 0, up to a day")
+        for pattern in filter(None, (self.pass_pattern, self.fail_pattern)):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise CannotJudge(f"{pattern!r} is not a regular expression ({error}); escape it") from None
+        for folder in self.include_dirs:
+            if not folder.is_dir():
+                raise CannotJudge(f"the include folder {folder} does not exist; check -I")
