@@ -64,6 +64,8 @@ module tb;
     step;
     drive(0, 0, 2, 'h112233, 1, 0); drive(0, 5, 2, 'haabbcc, 0, 2); drive(1, 6, 2, 'h445566, 0, 2);
     drive(1, 7, 0, 0, 1, 2); drive(0, 7, 0, 0, 0, 2);
+    // A write that is present only around the rising edge must still land.
+    WEN = 0; WA = 5; D = 'h778899; REN = 1; #4 CK = 1; model_step; #2 WEN = 7; #3 CK = 0; #1 drive(0, 7, 0, 0, 0, 5);
     for (int n = 0; n < 1500; n++) begin
       RSTB = n % 197 != 196;
       {WEN, WA, D} = $random(seed); WIPE = pct(5); REN = pct(30); RA = pct(30) ? WA : rnd(8);

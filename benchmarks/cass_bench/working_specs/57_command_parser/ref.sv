@@ -21,7 +21,8 @@ module cmd_parser #(
   always_ff @(posedge clock or posedge reset) begin
     if (reset) begin
       state <= HUNT;
-      {op, length, count, arg, sum, quiet} <= '0;
+      {op, length, count, sum, quiet} <= '0;
+      arg <= '0;
       {cmd_pending, cmd_op, cmd_arg, problem} <= '0;
     end else begin
       problem <= 3'd0;

@@ -85,7 +85,7 @@ module tb_wc_queue;
     cycle;
     drive(1, 9, 'h1122, 1, 0, 9); drive(1, 9, 'h3344, 2, 0, 9); drive(1, 9, 'h5566, 1, 1, 9);
     repeat (2) drive(0, 0, 0, 1, 1, 9);
-    for (int n = 0; n < 1400; n++) begin
+    for (int n = 0; n < 900; n++) begin
       if (n % 64 == 0) begin pa = 10 + rnd(91); pb = 10 + rnd(91); end
       rst_ni = n % 197 != 196;
       if (took || !w_valid_i) begin

@@ -23,7 +23,8 @@ module tag_pool #(
   end
   always_ff @(posedge clk or negedge rst_b) begin
     if (!rst_b) begin
-      {busy, start, in_flight, bogus} <= '0;
+      busy <= '0;
+      {start, in_flight, bogus} <= '0;
     end else begin
       if (give) busy[tag] <= 1'b1;
       if (give) start <= tag + 3'd1;

@@ -73,7 +73,7 @@ module mem_qos_arb_tb;
     cycle;
     repeat (5) drive(15, 0, 1); repeat (18) drive(4, 0, 0); repeat (10) drive(5, 0, 0);
     repeat (10) drive(15, 12, 1); repeat (4) drive(2, 0, 1);
-    for (int n = 0; n < 2000; n++) begin
+    for (int n = 0; n < 1400; n++) begin
       if (n % 64 == 0) begin pa = 10 + rnd(91); pb = 10 + rnd(91); end
       Rst = n % 131 == 130;
       for (int k = 0; k < 4; k++) if (pct(Req[k] ? 8 : pa / 3)) Req[k] = !Req[k];

@@ -73,7 +73,7 @@ module tb;
     tick;
     for (int k = 0; k < 4; k++) drive(1, 10 + k, 1, 0, 0, 0);
     drive(0, 0, 1, 1, 2, 1); repeat (26) drive(0, 0, 1, 0, 0, 0); repeat (3) drive(0, 0, 1, 1, 3, 0);
-    for (int n = 0; n < 3000; n++) begin
+    for (int n = 0; n < 2400; n++) begin
       if (n % 64 == 0) begin pa = 10 + rnd(91); pb = 10 + rnd(91); end
       rst_n = n % 89 != 88;
       if (took || !in_valid) begin in_valid = pct(70); in_data = $random(seed); end

@@ -14,7 +14,8 @@ module DupFilter #(
   wire [7:0] behind = Newest - SeqNum;
   always_ff @(posedge Clock or posedge Reset) begin
     if (Reset) begin
-      {seen, Verdict, Newest} <= '0;
+      seen <= '0;
+      {Verdict, Newest} <= '0;
     end else if (!SeqValid) begin
       Verdict <= 2'd0;
     end else if (seen == '0 || (ahead != 8'd0 && !ahead[7])) begin
