@@ -181,7 +181,7 @@ class _Reading:
             elif "`" in text:
                 text = "?"  # the parser has reported it; no other preprocessor may get to expand it
             lines[-1].append(" " + text if token.trivia else text)
-        if any(error.code.subsystem == DiagSubsystem.Preprocessor for error in self.errors):
+        if any(error.code.getSubsystem() == DiagSubsystem.Preprocessor for error in self.errors):
             lines.append(["?"])  # something is missing from the text, so no tool may accept it
         engine = DiagnosticEngine(self.manager)
         errors = ("{}:{}: {}".format(*self._origin(e.location), engine.formatMessage(e)) for e in self.errors)
