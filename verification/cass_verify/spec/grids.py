@@ -1,0 +1,94 @@
+"""Finding the tables in a spec, whether Markdown, ruled or in plain columns."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from cass_verify.spec.document import MAX_LINE, Document, Line, plain
+
+__all__ = ["Grid", "Row", "find_grids", "is_rule", "words"]
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Grid:
+    line: int
+    headings: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+    def by_words(self) -> "Grid":
+        """The table with a column for each word, for those that rule off only groups of columns."""
+        rows = tuple(Row(row.line, words(" ".join(row.cells))) for row in self.rows)
+        return Grid(self.line, words(" ".join(self.headings)), rows)
+
+    def below_title(self) -> "Grid":
+        """The table with its first row as the headings, for those that group columns under a title."""
+        return Grid(self.line, self.rows[0].cells, self.rows[1:]) if self.rows else self
+
+    def transposed(self) -> "Grid":
+        table = [self.headings, *(row.cells for row in self.rows)]
+        if len({len(cells) for cells in table}) > 1:
+            return self
+        first, *rest = zip(*table, strict=True)
+        return Grid(self.line, first, tuple(Row(self.line, cells) for cells in rest))
+
+
+def is_rule(line: Line) -> bool:
+    return bool(re.fullmatch(r"[-=+|: ]+", line.raw)) and bool(re.search(r"--|==|-\||:-|-:", line.raw))
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(word for word in re.split(r"[ ,|]+", text) if word not in ("", "->", "=>", ":"))
+
+
+def find_grids(document: Document) -> list[Grid]:
+    lines = [line for line in document.lines if not is_rule(line)]
+    grids: list[Grid] = []
+    for piped, group in itertools.groupby(lines, _is_piped):
+        run = list(group)
+        if piped and len(run) > 1:
+            grids.append(_grid([Row(line.number, _piped_cells(line, run[0])) for line in run]))
+        elif not piped:
+            grids += _plain_grids(run)
+    return grids
+
+
+def _is_piped(line: Line) -> bool:
+    return "|" in line.raw and len(line.raw) <= MAX_LINE and not line.level
+
+
+def _piped_cells(line: Line, first: Line) -> tuple[str, ...]:
+    cells = re.split(r"(?<!\\)\|+", re.sub(r"\|\|(?=[^ ])|(?<=[^ ])\|\|", "| |", line.raw.strip()))
+    if not cells[0] and first.raw.lstrip().startswith("|"):
+        cells.pop(0)
+    if cells and not cells[-1] and (first.raw.endswith("|") or len(cells) > first.raw.count("|") + 1):
+        cells.pop()
+    return tuple(" ".join(plain(cell).replace("\\|", "|").split()) for cell in cells)
+
+
+def _plain_grids(lines: Sequence[Line]) -> Iterator[Grid]:
+    """Runs of lines that fall into the same number of columns."""
+    rows = [Row(line.number, _plain_cells(line)) for line in lines]
+    for count, group in itertools.groupby(rows, lambda row: len(row.cells)):
+        run = list(group)
+        if count > 1 and len(run) > 2:
+            yield _grid(run)
+
+
+def _plain_cells(line: Line) -> tuple[str, ...]:
+    if line.level or len(line.raw) > MAX_LINE or (line.bullet and not line.raw.lstrip().startswith("-  ")):
+        return ()
+    text = plain(line.raw)
+    spaced = tuple(re.split(r" {2,}", text))
+    is_phrase = any(re.search(r"[A-Za-z]{4} [A-Za-z(]|[A-Za-z] [A-Za-z]{4}", cell) for cell in spaced)
+    return spaced if is_phrase and len(spaced) > 1 else words(text) if len(text) < 160 else ()
+
+
+def _grid(rows: Sequence[Row]) -> Grid:
+    return Grid(rows[0].line, rows[0].cells, tuple(row for row in rows[1:] if any(row.cells)))
