@@ -1,0 +1,106 @@
+"""Modules that stand in for a model's linears, gated MLPs and norms."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from . import kernels
+from .kernels import Array
+from .simd import BLOCK, PANEL
+from .threads import share
+
+
+def _rows(x: Tensor) -> Array:
+    return np.ascontiguousarray(x.numpy().reshape(-1, x.shape[-1]))
+
+
+def quantise(x: Array, gated: bool = False) -> tuple[Array, Array]:
+    """Rows of float32 as rotated int8, and each block's header, whose first half is its scale."""
+    rows, width = x.shape[0], x.shape[1] // (2 if gated else 1)
+    rounded, headers = np.empty((rows, width), np.int8), np.empty((rows, width // BLOCK, 2), np.float32)
+    share(kernels.quantise, rows, x, gated, rounded, headers, grain=max(1, 100_000 // x.shape[1]))
+    return rounded, headers
+
+
+def pack(weight: Tensor) -> Array:
+    """A weight matrix as bytes, in the order that `kernels.multiply` reads them."""
+    blocks = weight.shape[1] // BLOCK
+    pieces = []
+    for piece in weight.split(64 * PANEL):  # A whole vocabulary in float32 could take gigabytes.
+        rounded, headers = quantise(_rows(nn.functional.pad(piece.float(), (0, 0, 0, -len(piece) % PANEL))))
+        unsigned = (rounded.view(np.uint8) ^ 128).view(np.float32)  # Four bytes move as one.
+        words = np.concatenate([unsigned.reshape(-1, blocks, BLOCK // 4), headers[..., :1]], axis=2)
+        pieces.append(words.reshape(-1, PANEL, blocks, BLOCK // 4 + 1).transpose(0, 2, 3, 1))
+    panels = np.ascontiguousarray(np.concatenate(pieces))
+    return panels.view(np.uint8).reshape(len(panels), blocks, -1)
+
+
+class Int8Linear(nn.Module):
+    """A linear layer on packed weights. With `gated`, its input is (gate, up) and means silu(gate) * up."""
+
+    def __init__(self, panels: Array, columns: int, bias: Tensor | None = None, gated: bool = False) -> None:
+        super().__init__()
+        self.panels, self.columns, self.bias, self.gated = panels.view(), columns, bias, gated
+        self.panels.flags.writeable = False  # as a mapped file is, so numba compiles one version
+
+    def forward(self, x: Tensor) -> Tensor:
+        out = torch.empty(*x.shape[:-1], len(self.panels) * PANEL)
+        if out.numel():
+            rounded, headers = quantise(_rows(x), self.gated)
+            share(kernels.multiply, len(self.panels), rounded, headers, self.panels, _rows(out), grain=16)
+        if self.columns != out.shape[-1]:
+            out = out[..., : self.columns]
+        return out if self.bias is None else out.add_(self.bias)
+
+
+class FusedLinears:
+    """Linears that read the same input, such as q, k and v, computed in one pass by the first one called."""
+
+    def __init__(self, whole: Int8Linear, widths: list[int]) -> None:
+        self._whole, self._widths = whole, widths
+        self._input: Tensor | None = None
+        self._outputs: tuple[Tensor, ...] = ()
+        self._unread = 0
+
+    def output(self, x: Tensor, index: int) -> Tensor:
+        if x is not self._input:
+            self._input, self._unread = x, len(self._widths)
+            self._outputs = self._whole.forward(x).split_with_sizes(self._widths, -1)
+        result = self._outputs[index]
+        self._unread -= 1
+        if not self._unread:
+            self._input, self._outputs = None, ()
+        return result
+
+
+class FusedPart(nn.Module):
+    def __init__(self, fused: FusedLinears, index: int) -> None:
+        super().__init__()
+        self.fused, self.index = fused, index
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.fused.output(x, self.index)
+
+
+class RmsNorm(nn.Module):
+    def __init__(self, gain: Tensor, epsilon: float) -> None:
+        super().__init__()
+        self.gain, self.epsilon = gain.numpy(), epsilon
+
+    def forward(self, x: Tensor) -> Tensor:
+        out = torch.empty(x.shape)
+        kernels.rms_norm(_rows(x), self.gain, self.epsilon, _rows(out))
+        return out
+
+    @classmethod
+    def imitating(cls, norm: Any) -> "RmsNorm | None":
+        """One pass in place of six, if a trial shows that `norm` computes the same thing."""
+        epsilon = getattr(norm, "variance_epsilon", getattr(norm, "eps", None))
+        if epsilon is None or getattr(norm, "weight", None) is None or norm.weight.ndim != 1:
+            return None
+        # Families store the gain differently (Gemma stores it less one), so read it off a constant input.
+        fast = cls(norm(torch.full((1, len(norm.weight)), 2.0**20))[0], float(epsilon))
+        trial = torch.linspace(-0.01, 0.03, len(norm.weight))[None]
+        return fast if torch.allclose(fast(trial), norm(trial), rtol=1e-4, atol=1e-6) else None
