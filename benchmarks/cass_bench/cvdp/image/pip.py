@@ -1,0 +1,1 @@
+"""Stands in for pip, so that a harness installs nothing. A missing package fails at its import."""
