@@ -1,0 +1,135 @@
+"""A benchmark run: what is left to do goes to the workers, and each result goes to the journal."""
+
+import asyncio
+import fnmatch
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cass_bench.benchmark import Problem, Score
+from cass_bench.journal import Entry, Journal, Sample
+from cass_bench.methods import Method
+from cass_bench.report import write_reports
+from cass_bench.worker import Plan, Worker, Workers
+from cass_verify import sandbox
+from cass_verify.verdict import CannotJudge
+
+__all__ = ["Progress", "run"]
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, and how many of how many problems it has done."""
+
+# Sequences given to one engine at a time: enough to keep its batch full, and all that a kill can lose.
+_IN_FLIGHT = 64
+
+
+def run(
+    plan: Plan,
+    folder: Path,
+    patterns: Sequence[str] = (),
+    model: Mapping[str, Any] | None = None,
+    workers: Callable[[Plan], Workers] = Worker,
+    progress: Progress = lambda stage, done, total: None,
+) -> dict[str, Any]:
+    """Run what `folder` still lacks, and write its reports. Returns the one in JSON.
+
+    `patterns` choose problems by id. `model` describes what `plan.load` loads, for the record.
+    """
+    benchmark = plan.benchmark
+    problems = _select(plan, patterns)
+    with Journal(folder) as journal:
+        notes = list(benchmark.prepare(plan.settings))
+        settings = {
+            "benchmark": benchmark.name,
+            "variant": benchmark.variant,
+            "data": benchmark.digest,
+            "problems": [problem.id for problem in problems],
+            "timeout": plan.settings.timeout,
+            "tools": notes,
+        }
+        for method in plan.methods:
+            if method.answers is None:
+                settings |= {**(model or {}), "seed": method.seed}
+        journal.begin(settings, {method.name: method.settings() for method in plan.methods})
+        pool = workers(plan)
+        try:
+            asyncio.run(_work(plan.methods, [problem.id for problem in problems], journal, pool, progress))
+        finally:
+            pool.close()
+        return write_reports(benchmark, problems, journal)
+
+
+def _select(plan: Plan, patterns: Sequence[str]) -> list[Problem]:
+    problems = list(plan.benchmark.problems)
+    for pattern in patterns:
+        if not any(_matches(problem.id, pattern) for problem in problems):
+            raise CannotJudge(f"--problems {pattern} matches no problem; ids look like {problems[0].id}")
+    if patterns:
+        problems = [problem for problem in problems if any(_matches(problem.id, p) for p in patterns)]
+    for method in plan.methods:
+        if method.answers is not None:
+            problems = [problem for problem in problems if problem.id in method.answers]
+    if not problems:
+        raise CannotJudge("the solutions answer none of the chosen problems; widen --problems")
+    return problems
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatch.fnmatchcase(name, pattern)
+
+
+async def _work(
+    methods: Sequence[Method], problems: Sequence[str], journal: Journal, pool: Workers, progress: Progress
+) -> None:
+    async def stage(name: str, left: list[str], width: int, do: Callable[[str], Awaitable[None]]) -> None:
+        done, waiting = len(problems) - len(left), iter(left)
+
+        async def lane() -> None:
+            nonlocal done
+            for problem in waiting:
+                await do(problem)
+                progress(name, done := done + 1, len(problems))
+
+        progress(name, done, len(problems))
+        lanes = [asyncio.create_task(lane()) for _ in range(width * pool.count)]
+        try:
+            await asyncio.gather(*lanes)
+        except BaseException:
+            for task in lanes:  # first, so that what a killed tool returns is never recorded
+                task.cancel()
+            sandbox.stop_all()
+            raise
+
+    async def examine(problem: str) -> None:
+        journal.add_caveat(problem, await pool.caveat(problem))
+
+    left = {m.name: [p for p in problems if (m.name, p) not in journal.entries] for m in methods}
+    if any(left[method.name] for method in methods if method.answers is None):
+        await pool.load()
+    # Backwards, since sets end with their slowest problems, and a slow one started last leaves cores idle.
+    unexamined = [problem for problem in reversed(problems) if problem not in journal.caveats]
+    await stage("checking problems", unexamined, _IN_FLIGHT, examine)
+    for method in methods:
+        sequences = method.samples * (method.budget.candidates if method.budget else 1)
+        await stage(
+            method.name, left[method.name], max(2, _IN_FLIGHT // sequences), _recorder(method, journal, pool)
+        )
+
+
+def _recorder(method: Method, journal: Journal, pool: Workers) -> Callable[[str], Awaitable[None]]:
+    last = time.monotonic()
+
+    async def record(problem: str) -> None:
+        nonlocal last
+        caveat = journal.caveats[problem]
+        if caveat and caveat.kind == "cannot-run":
+            count = method.samples if method.answers is None else len(method.answers[problem])
+            entry = Entry(method.name, problem, [Sample(Score(False, caveat.kind, caveat.reason))] * count)
+        else:
+            entry = await pool.attempt(method.name, problem)
+        before, last = last, time.monotonic()
+        journal.add(replace(entry, seconds=last - before))
+
+    return record
