@@ -11,15 +11,13 @@ from pyslang.syntax import SyntaxKind, SyntaxTree
 
 from cass_verify.interface import Direction, Interface, Parameter, Port
 from cass_verify.source import Edit, Node, Source, find
-from cass_verify.verdict import CannotJudge
 
-__all__ = ["Design", "Elaboration", "instantiated", "roots"]
+__all__ = ["Design", "Elaboration", "instantiated", "parameter_declarators", "roots"]
 
 _DIRECTIONS: dict[Any, Direction] = {ArgumentDirection.In: "input", ArgumentDirection.Out: "output"}
 _LENIENT = (
     CompilationFlags.AllowUseBeforeDeclare.value
     | CompilationFlags.AllowHierarchicalConst.value
-    | CompilationFlags.AllowMergingAnsiPorts.value
     | CompilationFlags.AllowTopLevelIfacePorts.value
     | CompilationFlags.RelaxStringConversions.value
 )
@@ -28,6 +26,11 @@ _LENIENT = (
 def instantiated(nodes: Iterable[Node]) -> set[str]:
     """The names of the modules instantiated under these nodes."""
     return {item.type.valueText for node in nodes for item in find(node, SyntaxKind.HierarchyInstantiation)}
+
+
+def parameter_declarators(module: Node) -> dict[str, Node]:
+    declarations = reversed(find(module, SyntaxKind.ParameterDeclaration))  # so that the outermost wins
+    return {d.name.valueText: d for node in declarations for d in find(node, SyntaxKind.Declarator)}
 
 
 def roots(sources: Sequence[Source]) -> list[str]:
@@ -121,19 +124,12 @@ class Design:
         return replace(self, sources=sources, top=names.get(self.top, self.top))
 
     def with_parameters(self, values: Mapping[str, str]) -> "Design":
-        """A copy whose top module has these defaults, so that every tool sees the same values."""
-        if not values:
+        """A copy whose top module has these defaults, for those it knows, so that every tool sees the same values."""
+        names = [parameter.name for parameter in self.interface.parameters if parameter.name in values]
+        if not names:
             return self
-        declarators = {
-            declarator.name.valueText: declarator
-            for declaration in reversed(find(self.module, SyntaxKind.ParameterDeclaration))
-            if declaration.keyword.valueText != "localparam"
-            for declarator in find(declaration, SyntaxKind.Declarator)
-        }
-        if unknown := [name for name in values if name not in declarators]:
-            known = ", ".join(sorted(declarators)) or "none"
-            raise CannotJudge(f"{self.top} has no parameter {unknown[0]} (it has {known}); correct --param")
-        edits = (Edit.replacing(declarators[name], f"{name} = {value}") for name, value in values.items())
+        declarators = parameter_declarators(self.module)
+        edits = (Edit.replacing(declarators[name], f"{name} = {values[name]}") for name in names)
         return self.edited(self.home, edits)
 
 

@@ -7,7 +7,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from cass_verify.design import Design
-from cass_verify.source import Edit, Node, Source, ancestors, find, spelled
+from cass_verify.source import Edit, Node, Source, find, spelled
 
 __all__ = ["PRINTS", "muted", "system_calls", "unsafe"]
 
@@ -34,7 +34,6 @@ _CONSTRUCTS = {
     SyntaxKind.DPIImport: "a DPI import runs foreign code",
     SyntaxKind.ProceduralForceStatement: "force can override the testbench's signals",
     SyntaxKind.ProgramDeclaration: "a program block ends the simulation",
-    SyntaxKind.RootScope: "$root reaches outside the design",
 }
 _ASSERTIONS = (SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
 
@@ -111,12 +110,18 @@ def _outside_names(source: Source, shared: set[str], foreign: set[str]) -> Itera
             if instance.type.valueText in foreign:
                 yield instance, f"{instance.type.valueText} belongs to the testbench or the reference"
         paths = [n for n in find(member, SyntaxKind.ScopedName) if n.separator.kind == TokenKind.Dot]
+        # Icarus looks for an unknown task or function in the modules above. Compiling the design alone
+        # finds that, but not in a generate branch that only the testbench's parameters select.
+        branches = find(member, SyntaxKind.IfGenerate, SyntaxKind.CaseGenerate, SyntaxKind.LoopGenerate)
+        calls = [c.left for branch in branches for c in find(branch, SyntaxKind.InvocationExpression)]
+        calls += [s.expr for branch in branches for s in find(branch, SyntaxKind.ExpressionStatement)]
+        paths += [name for name in calls if name.kind == SyntaxKind.IdentifierName]
         if not paths:
             continue
         known = shared | _declared(member)
         known |= {name for name, module in source.modules.items() if module is member}
         for path in paths:
-            inner = next(iter(ancestors(path))).kind == SyntaxKind.ScopedName
+            inner = path.parent.kind == SyntaxKind.ScopedName
             in_package = any(n.separator.kind != TokenKind.Dot for n in find(path, SyntaxKind.ScopedName))
             if not inner and not in_package and path.getFirstToken().valueText not in known:
                 yield path, f"{spelled(path)} names something outside the design"

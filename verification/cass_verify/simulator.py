@@ -38,8 +38,8 @@ class Simulation:
         outcome = sandbox.run(command, self.folder, limits or self.limits, env)
         return replace(outcome, output=_STAGED.sub(self._origin, outcome.output))
 
-    def compile(self, *tops: str) -> Outcome:
-        chosen = [word for top in tops for word in ("-s", top)]
+    def compile(self, *tops: str, options: Sequence[str] = ()) -> Outcome:
+        chosen = [*options, *(word for top in tops for word in ("-s", top))]
         return self.tool([self.settings.toolchain.iverilog(), "-g2012", "-o", _PROGRAM, *chosen, *self.names])
 
     def run(
@@ -47,6 +47,13 @@ class Simulation:
     ) -> Outcome:
         # -n makes $stop a $finish; without it vvp waits for a command.
         return self.tool([self.settings.toolchain.vvp(), "-n", *options, _PROGRAM], limits, env)
+
+    def tick_ns(self) -> float:
+        """The length of one step of the compiled simulation's clock."""
+        with (self.folder / _PROGRAM).open(errors="replace") as program:
+            precision = re.search(r":vpi_time_precision ([+-]) (\d+)", program.read(4096))
+        assert precision
+        return 10.0 ** (int(precision[1] + precision[2]) + 9)
 
     def read(self, name: str) -> str:
         """A file that a tool wrote, or nothing if it wrote none."""

@@ -2,7 +2,7 @@
 
 import functools
 import graphlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -119,6 +119,11 @@ class Source:
         token = node if type(node) is Token else node.getFirstToken()
         return "{}:{}".format(*self.origin(self._parsed[0].getLineNumber(token.location)))
 
+    def quote(self, node: Node) -> str:
+        """The node's own text, without what leads up to it."""
+        span = Edit.replacing(node, "")
+        return self.text.encode()[span.start : span.end].decode()
+
     def edited(self, edits: Iterable[Edit]) -> "Source":
         """A copy in which every line keeps its number. An edit inside a replaced stretch is dropped."""
         old, pieces, position = self.text.encode(), [], 0
@@ -128,6 +133,9 @@ class Source:
                 pieces += [old[position : edit.start], edit.text.replace("\n", " ").encode(), lines]
                 position = edit.end
         return replace(self, text=b"".join([*pieces, old[position:]]).decode()) if pieces else self
+
+    def without(self, modules: Collection[str]) -> "Source":
+        return self.edited(Edit.replacing(node, "") for name, node in self.modules.items() if name in modules)
 
     def renamed(self, names: Mapping[str, str]) -> "Source":
         """A copy with these modules renamed, where they are defined and where they are instantiated."""
@@ -146,8 +154,7 @@ def combine(sources: Sequence[Source]) -> tuple[Source, ...]:
     for index, source in enumerate(sources):
         repeats = []
         for member in source.root.members:
-            start = member.getFirstToken()
-            key = (Path(source.where(start)).name, "".join(str(member).split("`")[-1].split()))
+            key = (Path(source.where(member)).name, source.quote(member))
             if seen.setdefault(key, index) != index:
                 repeats.append(Edit.replacing(member, ""))
         unique.append(source.edited(repeats))

@@ -32,6 +32,7 @@ class Mismatch:
     expected: str | None = None
     actual: str | None = None
     inputs: Mapping[str, str] = field(default_factory=dict)
+    outputs: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Check:
         if self.warnings:
             fields["warnings"] = list(self.warnings)
         if self.mismatch:
-            fields["mismatch"] = vars(self.mismatch)
+            fields["mismatch"] = dict(vars(self.mismatch))
         return fields | dict(self.data)
 
 

@@ -1,0 +1,51 @@
+"""What the model is asked. The wording is in `templates/`."""
+
+from dataclasses import dataclass
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cass_agent.extraction import extract_code, without_strays
+from cass_agent.generator import Generator
+from cass_agent.plan import Plan
+from cass_verify.verdict import Result
+
+__all__ = ["STOP", "Prompts"]
+
+STOP = ("```",)
+
+_TEMPLATES = Environment(loader=PackageLoader("cass_agent"), trim_blocks=True, undefined=StrictUndefined)
+_MAX_WARNINGS = 2
+
+
+@dataclass(frozen=True)
+class Prompts:
+    spec: str
+    plan: Plan
+    generator: Generator
+
+    @property
+    def opening(self) -> str:
+        """The start of the code, which is written for the model."""
+        return self.plan.header or f"module {self.plan.top}"
+
+    def sample(self) -> str:
+        return self._render(faulty=None, findings=())
+
+    def repair(self, result: Result) -> str:
+        """It begins as `sample` does, so the engine has most of it already."""
+        findings = [result.reason]
+        mismatch = result.failure.mismatch if result.failure else None
+        if mismatch and mismatch.outputs:
+            values = ", ".join(f"{k}={v}" for k, v in {**mismatch.inputs, **mismatch.outputs}.items())
+            findings.append(f"Just then: {values}")
+        return self._render(faulty=result.code, findings=[*findings, *result.warnings[:_MAX_WARNINGS]])
+
+    def code(self, answer: str) -> str:
+        return without_strays(extract_code(self.opening + answer), self.plan.top)
+
+    def _render(self, **values: object) -> str:
+        system = _TEMPLATES.get_template("system.txt").render()
+        request = _TEMPLATES.get_template("request.txt").render(
+            spec=self.spec.strip(), plan=self.plan, **values
+        )
+        return self.generator.render(system, request.strip(), f"```systemverilog\n{self.opening}")

@@ -1,0 +1,72 @@
+"""Sharing out the budget: how many candidates a round gets, and how long each may be."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from cass_agent.attempt import Attempt
+from cass_agent.generator import Generator
+from cass_agent.task import Budget
+
+__all__ = ["MIN_ANSWER", "Order", "orders"]
+
+MIN_ANSWER = 32
+_USUAL_ANSWER = (160, 640)
+_MAX_ANSWER = 4096
+_TEMPERATURE = 0.8
+
+
+@dataclass(frozen=True)
+class Order:
+    """One candidate to be written."""
+
+    number: int
+    round: int
+    kind: Literal["sample", "repair"]
+    parent: int | None
+    prompt: str
+    max_tokens: int
+    temperature: float
+    seed: int
+
+
+def orders(
+    budget: Budget,
+    attempts: Sequence[Attempt],
+    generator: Generator,
+    sample: str,
+    repair: tuple[int, str] | None,
+) -> list[Order]:
+    """The next round, sized so that it cannot overspend; empty if nothing more fits.
+
+    `repair` is the number of an attempt and the prompt to repair it. It gets half of the round.
+    """
+    round_number = 1 + max((attempt.round for attempt in attempts), default=0)
+    size = generator.count_tokens(sample)
+    lengths = sorted(attempt.answer_tokens for attempt in attempts if attempt.verdict)
+    # Until answers have been seen, a longer spec is the only sign of a longer design.
+    usual = lengths[len(lengths) // 2] * 3 // 2 if lengths else min(size // 2, _USUAL_ANSWER[1])
+    usual = max(usual, _USUAL_ANSWER[0])
+    left = budget.max_tokens - sum(attempt.tokens for attempt in attempts) - size
+    longest = size
+    if repair:
+        cost = generator.count_tokens(repair[1])
+        if cost + usual > min(left - usual, generator.context_length):
+            repair = None
+        else:
+            left, longest = left - cost, cost
+    if round_number > budget.rounds or left < (usual if attempts else MIN_ANSWER):
+        return []
+    count = max(1, min(budget.candidates, left // usual))
+    limit = min(left // count, 3 * usual, _MAX_ANSWER, generator.context_length - longest)
+    repairs = (count + (round_number + 1) % 2) // 2 if repair else 0
+    made = []
+    for index in range(count):
+        number = len(attempts) + index + 1
+        parent, prompt = repair if repair and index < repairs else (None, sample)
+        temperature = 0.0 if number == 1 else _TEMPERATURE
+        seed = int.from_bytes(hashlib.sha256(f"{budget.seed} {number}".encode()).digest()[:7])
+        kind: Literal["sample", "repair"] = "sample" if parent is None else "repair"
+        made.append(Order(number, round_number, kind, parent, prompt, limit, temperature, seed))
+    return made

@@ -1,0 +1,196 @@
+"""RTL and oracles in, verdict out. `verify` and `generate` both come through here."""
+
+import functools
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from cass_verify.design import Design
+from cass_verify.interface import Interface
+from cass_verify.job import Job, Oracles
+from cass_verify.lint import lint
+from cass_verify.oracle import Oracle
+from cass_verify.preprocess import File, preprocess
+from cass_verify.safety import muted, unsafe
+from cass_verify.settings import Settings
+from cass_verify.source import combine
+from cass_verify.style import style
+from cass_verify.synthesis import synthesize
+from cass_verify.testbench.oracle import TestbenchOracle
+from cass_verify.verdict import CannotJudge, Check, Result, Verdict, conclude
+
+__all__ = ["Checker", "Oracles"]
+
+
+class Checker:
+    """Judges any number of designs by one set of oracles. Every method may raise `CannotJudge`."""
+
+    def __init__(
+        self, oracles: Oracles, settings: Settings, top: str | None = None, given: Sequence[File] = ()
+    ) -> None:
+        self.settings = settings
+        self.job = Job(oracles, settings, top, given)
+        self._oracles = functools.cache(self._build_oracles)
+
+    def expect(self, interface: Interface) -> None:
+        """Name the module that is still to be written, and try the oracles on an empty one."""
+        self.job.named_top = interface.name
+        self._check_oracles(interface)
+
+    def judge(self, files: Sequence[File] = ()) -> Result:
+        """The verdict on the given RTL and these files, found as quickly as can be."""
+        design = self._design(files)
+        if isinstance(design, Result):
+            return design
+        checks, verdicts = self._static_checks(design), []
+        for oracle in self._oracles(design.top) if _passed(checks) else ():
+            verdicts.append(self._ask(oracle, design, trace=False))
+            if verdicts[-1].status == "fail":
+                break
+        return _result(design, checks, verdicts)
+
+    def examine(self, files: Sequence[File] = (), judged: Result | None = None, mutants: int = 0) -> Result:
+        """The verdict with all the evidence: every oracle, synthesis, and the waveform of a failure.
+
+        If `judged`, from `judge`, passed the oracles, they are not asked again.
+        """
+        design = self._design(files)
+        if isinstance(design, Result):
+            return design
+        with ThreadPoolExecutor() as pool:
+            if judged and judged.verdict != Verdict.FAILED:
+                asked = pool.submit(lambda: judged)
+            elif _passed(checks := self._static_checks(design)):
+                oracles = self._oracles(design.top)
+                asked = pool.submit(
+                    lambda: _result(design, checks, [self._ask(o, design, True) for o in oracles])
+                )
+            else:
+                return _result(design, checks, [])
+            # A copy, since pyslang's lazy elaboration is not to be shared between threads.
+            synthesis = pool.submit(synthesize, replace(design), self.settings)
+            extras = [style(design, self.settings), synthesis.result()]
+            result = asked.result()
+        if mutants and result.verdict != Verdict.FAILED:
+            from cass_verify.mutants import strength
+
+            extras.append(strength(design, self._rejects, mutants, self.settings))
+        return replace(result, checks=(*result.checks, *extras))
+
+    def _check_oracles(self, interface: Interface) -> None:
+        """Raise `CannotJudge` if an oracle is broken whatever the design."""
+        assert interface.name
+        for ports in (interface, Interface(interface.name)):
+            sources = preprocess([File(Path("shell.sv"), f"{ports.header()} endmodule")], self.settings)
+            shell = Design(sources, interface.name, trusted=False)
+            if not sources[0].syntax_errors and lint(shell, self.settings).status == "pass":
+                break
+        else:
+            raise CannotJudge(f"{interface.name!r} cannot be a module's name; choose another with --top")
+        for oracle in self._oracles(interface.name):
+            if isinstance(oracle, TestbenchOracle):
+                oracle.testbench.check_alone(shell, self.job.given)
+
+    def _design(self, files: Sequence[File]) -> Design | Result:
+        job = self.job
+        written = preprocess(files, self.settings, job.files)
+        # A model that copies one of the user's modules into its answer does not get to change it.
+        sources = combine([*job.given, *(source.without(job.given_modules) for source in written)])
+        top = job.top_of(written or sources)
+        texts = {str(file.path): file.text for file in (*job.files, *files)}
+        trusted = all(file.trusted for file in files)
+        modules = [name for source in sources for name in source.modules]
+        if top in modules:
+            design = Design(sources, top, trusted, texts)
+            own = {parameter.name for parameter in design.interface.parameters}
+            wanted = self.settings.parameters
+            if trusted and (unknown := [n for n in wanted if n not in own and not job.kit.has_parameter(n)]):
+                known = ", ".join(sorted(own)) or "none"
+                raise CannotJudge(f"{top} has no parameter {unknown[0]} (it has {known}); correct --param")
+            return design.with_parameters(wanted)
+        broken = [error for source in sources for error in source.syntax_errors]
+        path = str((files or job.files)[0].path)
+        if trusted and not broken and (not modules or job.named_top):
+            found = (
+                f"only {', '.join(modules[:5])}; correct --top"
+                if modules
+                else "none; give the file with the design"
+            )
+            raise CannotJudge(f"{path} should hold the module {top or 'to judge'}, but has {found}")
+        if trusted and top:
+            self._check_oracles(Interface(top))
+        if broken:
+            check = Check("lint", "fail", f"{broken[0]}; correct the syntax")
+        else:
+            found = f"rename {modules[0]}" if modules else "write it"
+            check = Check("interface", "fail", f"there is no module {top or 'at all'}; {found}")
+        return Result(Verdict.FAILED, check.detail, top, path, (check,), texts[path])
+
+    def _static_checks(self, design: Design) -> list[Check]:
+        checks = self._own_checks(design)
+        if design.trusted and not _passed(checks):
+            self._check_oracles(Interface(design.top))  # an error outranks a failure
+        return checks
+
+    def _own_checks(self, design: Design) -> list[Check]:
+        foreign = {
+            *self.job.kit.modules,
+            *self.job.kit.wanted,
+            *(n for s in self.job.reference_sources for n in s.modules),
+        }
+        breaches = unsafe(design, foreign)
+        if breaches and not design.home.syntax_errors:
+            return [Check("safety", "fail", f"unsafe: {breaches[0]}", log="\n".join(breaches))]
+        checks = [lint(design, self.settings)]
+        checks.append(
+            Check("safety", "fail", f"unsafe: {breaches[0]}") if breaches else Check("safety", "pass")
+        )
+        spec = self.job.spec
+        if spec and checks[0].status == "pass" and self.job.describes(design):
+            from cass_verify.conformance import conformance
+
+            checks.append(conformance(design, spec, self.settings))
+        return checks
+
+    def _build_oracles(self, top: str) -> list[Oracle]:
+        """Cheapest first, since a candidate is dropped at its first failure."""
+        job, settings = self.job, self.settings
+        testbenches = job.kit.testbenches(top, job.given, job.reference_sources)
+        job.check_agreement(top)
+        oracles: list[Oracle] = [TestbenchOracle(testbench, settings) for testbench in testbenches]
+        if reference := job.reference(top):
+            from cass_verify.reference import ReferenceOracle
+
+            oracles.append(ReferenceOracle(reference, settings))
+        if job.spec:
+            from cass_verify.spec import spec_oracles
+
+            oracles += spec_oracles(job.spec, settings)
+        return [*oracles, *job.oracles.extra]
+
+    def _ask(self, oracle: Oracle, design: Design, trace: bool) -> Check:
+        check = oracle.check(muted(design), trace)
+        values = ", ".join(f"{p.name}={p.default}" for p in design.interface.parameters)
+        # A testbench sets its own parameter values, and says so.
+        if values and not isinstance(oracle, TestbenchOracle):
+            return replace(check, detail=f"{check.detail}, with {values}")
+        return check
+
+    def _rejects(self, design: Design) -> bool:
+        quiet = muted(design)
+        return any(
+            oracle.rejects(quiet)
+            if isinstance(oracle, TestbenchOracle)
+            else oracle.check(quiet).status == "fail"
+            for oracle in self._oracles(design.top)
+        )
+
+
+def _passed(checks: Sequence[Check]) -> bool:
+    return all(check.status != "fail" for check in checks)
+
+
+def _result(design: Design, checks: Sequence[Check], verdicts: Sequence[Check]) -> Result:
+    path = str(design.home.path)
+    return Result(*conclude(checks, verdicts), design.top, path, (*checks, *verdicts), design.files[path])

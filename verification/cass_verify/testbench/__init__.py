@@ -1,0 +1,1 @@
+"""The user's testbenches, Verilog or cocotb, as oracles."""

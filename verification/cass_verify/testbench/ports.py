@@ -1,0 +1,93 @@
+"""What a testbench shows of the ports of the module it tests. It guides a model, and binds no design."""
+
+import ast
+from typing import Any
+
+from pyslang.parsing import TokenKind
+from pyslang.syntax import SyntaxKind
+
+from cass_verify.design import Design, roots
+from cass_verify.interface import Interface, Parameter, Port
+from cass_verify.source import Node, ancestors, find, spelled, tokens
+from cass_verify.testbench.kit import Kit
+
+__all__ = ["implied_interface"]
+
+_ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
+
+
+def implied_interface(kit: Kit, top: str) -> Interface:
+    instantiations = kit.instantiations(top)
+    if not instantiations:
+        return Interface(top, tuple(port for module in kit.cocotb[:1] for port in _cocotb_ports(module.tree)))
+    source, node = instantiations[0]
+    module = next(above for above in ancestors(node) if above.kind == SyntaxKind.ModuleDeclaration)
+    if find(node, SyntaxKind.WildcardPortConnection) or not roots([source]):
+        return Interface(top)
+    bench = Design(kit.sources, module.header.name.valueText)
+    body = bench.elaboration.top
+    passed = {
+        p.name.valueText: spelled(p.expr) for p in find(node, SyntaxKind.NamedParamAssignment) if p.expr
+    }
+    parameters = tuple(Parameter(name, _value(body, value)) for name, value in passed.items())
+    driven = _driven(module)
+    ports = []
+    for connection in find(node, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection):
+        named = connection.kind == SyntaxKind.NamedPortConnection
+        signal = spelled(connection.expr) if connection.expr else connection.name.valueText
+        name = connection.name.valueText if named else signal
+        symbol = body.find(signal) if body else None
+        if not name.isidentifier():
+            return Interface(top)
+        if symbol is None or not symbol.isValue:
+            ports.append(Port(name, "input" if connection.expr else "output"))
+            continue
+        width = symbol.type.bitWidth
+        packed = _symbolic(symbol, passed) or f"[{width - 1}:0]" * (width > 1)
+        direction = "input" if signal in driven or symbol.type.bitWidth == 0 else "output"
+        ports.append(Port(name, direction, width or None, packed, symbol.type.isSigned))  # type: ignore[arg-type]
+    return Interface(top, tuple(dict.fromkeys(ports)), parameters)
+
+
+def _value(body: Any, expression: str) -> str | None:
+    symbol = body.find(expression) if body else None
+    if symbol is None:
+        return expression if expression[0].isdigit() else None
+    return str(symbol.value) if hasattr(symbol, "isLocalParam") else None
+
+
+def _symbolic(symbol: Any, passed: dict[str, str]) -> str:
+    """A signal's range in terms of the module's parameters, if that is how the testbench declares it."""
+    names = {value: name for name, value in passed.items()}
+    declaration = symbol.syntax.parent if symbol.syntax else None
+    ranges = find(declaration.type, SyntaxKind.VariableDimension) if hasattr(declaration, "type") else []
+    words = [token for dimension in ranges for token in tokens(dimension)]
+    used = {token.valueText for token in words if token.kind == TokenKind.Identifier}
+    return "".join(names.get(t.rawText, t.rawText) if t.rawText in used else t.rawText for t in words) * (
+        bool(used) and used <= names.keys()
+    )
+
+
+def _driven(module: Node) -> set[str]:
+    targets = [assignment.left for assignment in find(module, *_ASSIGNMENTS)]
+    names = {t.valueText for target in targets for t in tokens(target) if t.kind == TokenKind.Identifier}
+    return names | {d.name.valueText for d in find(module, SyntaxKind.Declarator) if d.initializer}
+
+
+def _cocotb_ports(tree: ast.Module) -> list[Port]:
+    def signal(node: ast.AST) -> str | None:
+        of_dut = (
+            isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "dut"
+        )
+        return node.attr if of_dut and isinstance(node, ast.Attribute) and node.attr[0] != "_" else None
+
+    seen, driven = [], set()
+    for node in ast.walk(tree):
+        if name := signal(node):
+            seen.append(name)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            driven.add(signal(node.value))
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("Clock") and node.args:
+            driven.add(signal(node.args[0]))
+    names = sorted(dict.fromkeys(seen), key=lambda name: name not in driven)
+    return [Port(name, "input" if name in driven else "output") for name in names]

@@ -1,0 +1,89 @@
+"""One run of a testbench on one design, and what its output comes to."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from cass_verify.design import Design
+from cass_verify.sandbox import Limits, Outcome
+from cass_verify.settings import Settings
+from cass_verify.source import Source
+from cass_verify.testbench.messages import Setting, may_reject, rejects
+from cass_verify.testbench.probes import Observation
+from cass_verify.verdict import CannotJudge
+
+__all__ = ["Line", "Testbench", "Trial", "first_rejection", "overrun", "require_data"]
+
+_UNREAD = re.compile(r"^(?:ERROR|WARNING): (.*:\d+): \$readmem[hb]: Unable to open (.*) for reading", re.M)
+
+
+class Line(NamedTuple):
+    text: str
+    setting: Setting = Setting.PLAIN
+    time_ns: float | None = None
+    severe: bool = False
+    """From `$error`, a failed assertion or a logger's error level, whatever its words."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    rejection: Line | None
+    compiled: bool = True
+    summary: str = ""
+    """How much was run, such as "1,200 ns"."""
+    seconds: float = 0.0
+    progress: float = 0.0
+    observation: Observation | None = None
+    warnings: tuple[str, ...] = ()
+    log: str = field(default="", repr=False)
+    vcd: str = field(default="", repr=False)
+
+
+class Testbench(Protocol):
+    name: str
+
+    def run(self, design: Design, limits: Limits, trace: bool = False) -> Trial:
+        """Raises `CannotJudge` where the fault is the testbench's."""
+        ...
+
+    def check_alone(self, shell: Design, beside: Sequence[Source]) -> None:
+        """Raise `CannotJudge` for any fault that is the testbench's whatever the design.
+
+        `shell` stands for the design; `beside` holds the user's packages and other modules.
+        """
+        ...
+
+    def strict(self) -> "Testbench | None":
+        """The same with comparisons that catch x and z, or None if it would be no different."""
+        ...
+
+
+def first_rejection(lines: Iterable[Line], settings: Settings, signals: Collection[str]) -> Line | None:
+    if not settings.pass_pattern and not settings.fail_pattern:
+        suspects = (line for line in lines if line.severe or may_reject(line.text))
+        return next((s for s in suspects if s.severe or rejects(s.text, s.setting, signals)), None)
+    passed = not settings.pass_pattern
+    for line in lines:
+        if settings.fail_pattern and re.search(settings.fail_pattern, line.text):
+            return line
+        passed = passed or re.search(settings.pass_pattern or "", line.text) is not None
+    return None if passed else Line(f"it printed nothing that matches {settings.pass_pattern!r}")
+
+
+def overrun(outcome: Outcome, limits: Limits) -> Line | None:
+    """The rejection for a simulation that had to be stopped."""
+    causes = {
+        "time": f"did not end in {limits.seconds:g} s; if it is only slow, raise --timeout",
+        "output": f"printed more than {limits.output_bytes >> 20} MB without ending",
+        "memory": f"took more than {limits.memory_bytes >> 30} GB without ending",
+    }
+    return Line(f"the simulation hangs: it {causes[outcome.exceeded]}") if outcome.exceeded else None
+
+
+def require_data(log: str, unopened: Sequence[tuple[str, str]] = ()) -> None:
+    """A run without its data files says nothing about the design."""
+    for where, name in [*_UNREAD.findall(log), *unopened]:
+        raise CannotJudge(
+            f"{where}: the data file {name} was not found; put it beside the file that names it"
+        )
