@@ -1,10 +1,10 @@
 """A team's own tasks as a `Benchmark`: a sub-folder each, with a spec and a testbench or a reference."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cass_agent.extraction import extract_code
+from cass_agent.extraction import extract_code, without_strays
 from cass_bench.benchmark import Caveat, Problem, Score, half_of
 from cass_bench.provenance import digest_of, simulator_version
 from cass_verify.checker import Checker, Oracles
@@ -28,7 +28,7 @@ _FAILURES = {
     "unverified": "nothing that could fail vouches for it",
     "error": "could not be judged",
 }
-_BY_CHECK = {"lint": "compile", "compile": "compile", "interface": "interface", "safety": "unsafe"}
+_BY_CHECK = {"lint": "compile", "interface": "interface", "safety": "unsafe"}
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,10 @@ class Folder:
 
     def _judge(self, problem: Problem, design: File, settings: Settings) -> Result:
         try:
-            return Checker(self._oracles(problem), settings).judge([design])
+            checker = Checker(self._oracles(problem), settings)
+            if not design.trusted and (top := checker.job.wanted_top):
+                design = replace(design, text=without_strays(design.text, top))
+            return checker.judge([design])
         except CannotJudge as error:
             return Result(Verdict.ERROR, str(error))
 

@@ -129,8 +129,10 @@ class Journal:
     def _read_journals(self) -> None:
         try:
             for row in self._rows("results.jsonl"):
-                samples = [Sample(**each | {"score": Score(**each["score"])}) for each in row["samples"]]
-                self.entries[row["method"], row["problem"]] = Entry(**row | {"samples": samples})
+                row["samples"] = [
+                    Sample(**each | {"score": Score(**each["score"])}) for each in row["samples"]
+                ]
+                self.entries[row["method"], row["problem"]] = Entry(**row)
             for row in self._rows("caveats.jsonl"):
                 self.caveats[row["problem"]] = row["caveat"] and Caveat(**row["caveat"])
         except (ValueError, KeyError, TypeError):

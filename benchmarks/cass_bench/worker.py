@@ -13,9 +13,8 @@ from cass_bench.journal import Entry, Sample
 from cass_bench.methods import Method, seed_for
 from cass_steering import Request
 from cass_verify import sandbox
-from cass_verify.checker import Oracles
-from cass_verify.preprocess import File
 from cass_verify.settings import Settings
+from cass_verify.verdict import CannotJudge, Result, Verdict
 
 if TYPE_CHECKING:
     from cass_agent import Generator
@@ -76,6 +75,8 @@ class Worker:
     async def load(self) -> None:
         if self._generator is None:
             assert self._plan.load
+            if any(method.budget for method in self._plan.methods):
+                self._settings.toolchain.yosys()  # now, so that its absence is not taken for a failed problem
             self._generator = self._plan.load()
 
     async def caveat(self, problem: str) -> Caveat | None:
@@ -112,18 +113,26 @@ class Worker:
         return Entry(method.name, problem.id, samples, prompt, tokens)
 
     async def _solve(self, method: Method, problem: Problem, sample: int) -> tuple[Sample, int]:
-        from cass_agent import Task, solve
+        from cass_agent import Run, Task
 
         assert self._generator and method.budget
         budget = replace(method.budget, seed=seed_for(method.seed, problem.id, sample))
         with sandbox.scratch() as public, sandbox.scratch() as private:
+            # All of this comes from the Problem, which holds no testbench and no reference.
             given = tuple(_write(public / name, text) for name, text in problem.given.items())
-            # Without this one call, all that the agent gets is made from the Problem, which has no answers.
-            sees = method.name == "agent"
-            oracles = self._benchmark.oracles(problem, private, self._settings) if sees else Oracles()
-            oracles = replace(oracles, spec=File(Path("spec.md"), problem.spec))
-            task = Task(problem.spec, oracles, given, problem.top)
-            solution = await solve(task, budget, self._generator, self._settings, profile=method.profile)
+            task = Task(problem.spec, given=given, top=problem.top)
+            if method.name == "agent":
+                oracles = await self._simulate(self._benchmark.oracles, problem, private, self._settings)
+                task = replace(task, oracles=oracles)
+            # What the agent refuses, a user would not get either: that fails the problem, not the run.
+            try:
+                run = await asyncio.to_thread(Run, task, budget, self._settings)
+            except CannotJudge as error:
+                return Sample(Score(False, "no-design", str(error))), 0
+            try:
+                solution = await run.solve(self._generator, method.profile)
+            except CannotJudge as error:
+                solution = replace(run.best_so_far(), result=Result(Verdict.ERROR, str(error)))
         if solution.code is None:
             score = Score(False, "no-design", solution.result.reason)
         else:

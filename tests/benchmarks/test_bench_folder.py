@@ -70,11 +70,12 @@ def test_each_kind_of_oracle_judges_and_only_verified_passes(tasks, design, sett
         ("I cannot.", "compile"),
         ("module add (input [3:0] a, output [3:0] y); assign y = ; endmodule", "compile"),
         ("module add (input [3:0] a, output [3:0] y); assign y = a; initial $finish; endmodule", "unsafe"),
-        ("module add (input [3:0] b, output [3:0] y); assign y = b + 1; endmodule", "interface"),
+        ("module sum (input [3:0] a, output [3:0] y); assign y = a + 1; endmodule", "interface"),
+        (f"module add (input [3:0] a, output [3:0] y); assign y = a + 1; endmodule\n{TESTBENCH}", ""),
     ],
 )
 def test_failures_are_classed(tasks, settings, answer, failure):
-    assert tasks.score(tasks.problems[3], answer, settings).failure == failure
+    assert tasks.score(tasks.problems[0], answer, settings).failure == failure
 
 
 def test_the_shipped_suite_is_whole_and_its_references_pass(settings, tmp_path):

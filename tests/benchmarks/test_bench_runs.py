@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import cass_agent
 from cass_bench.benchmark import Caveat
 from cass_bench.journal import Journal
 from cass_bench.methods import Method, random_like
@@ -246,19 +247,15 @@ def test_bad_solutions_are_named(tiny, tmp_path, text, message):
         read_solutions(str(tmp_path / "a.jsonl"), tiny)
 
 
-def agent(name):
-    from cass_agent import Budget
-
-    return Method(name, budget=Budget(candidates=2, rounds=2, max_tokens=20_000, seed=0))
+def agent(name, max_tokens=20_000):
+    return Method(name, budget=cass_agent.Budget(candidates=2, rounds=2, max_tokens=max_tokens))
 
 
 def test_the_blind_agent_cannot_reach_the_testbench_or_the_reference(
     bench, tiny, scripted, solver, monkeypatch
 ):
-    import cass_agent
-
-    tasks, solve = [], cass_agent.solve
-    monkeypatch.setattr(cass_agent, "solve", lambda task, *a, **k: tasks.append(task) or solve(task, *a, **k))
+    tasks, start = [], cass_agent.Run
+    monkeypatch.setattr(cass_agent, "Run", lambda task, *rest: tasks.append(task) or start(task, *rest))
     monkeypatch.setattr(tiny, "oracles", lambda *_: pytest.fail("the blind agent asked for the oracles"))
     model = scripted(solver(1))
     report = bench(model, agent("agent-blind"), patterns=["Prob00[12]*"])
@@ -279,3 +276,8 @@ def test_the_agent_has_the_testbench_and_leaves_the_users_store_alone(bench, scr
     assert wrong.finish.startswith("failed")
     assert "Drive y with a plus 2" in json.dumps(wrong.attempts)
     assert not Path(os.environ["CASSRTL_HOME"]).exists()
+
+
+def test_a_problem_that_the_agent_refuses_fails_alone(bench, scripted, solver):
+    report = bench(scripted(solver(1)), agent("agent", max_tokens=5), patterns=["Prob00[12]*"])
+    assert report["methods"]["agent"]["failures"] == {"no-design": 2}

@@ -120,5 +120,4 @@ def _breaches(design: Design, foreign: set[str]) -> list[str]:
     for name in used:
         if name in source.modules:
             used += sorted(instantiated([source.modules[name]]) - set(used))
-    unused = [Edit.replacing(module, "") for name, module in source.modules.items() if name not in used]
-    return unsafe(design.edited(source, unused), foreign)
+    return unsafe(Design((source.without(source.modules.keys() - set(used)),), design.top), foreign)
