@@ -110,7 +110,7 @@ class Record:
         except Timeout:
             raise CannotJudge(f"run {self.id} is still running; wait for it, or interrupt it") from None
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._lock.release(force=True)
 
     def state(self, verdict: str | None) -> Literal["running", "interrupted", "done"]:
@@ -149,5 +149,5 @@ class Record:
         self.hold()
         with self.store.transaction() as database:
             database.execute("DELETE FROM runs WHERE id = ?", (self.id,))
-        self.release()
+        self.close()
         shutil.rmtree(self.folder)

@@ -15,13 +15,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-__all__ = ["Limits", "Outcome", "bubblewrap", "run", "scratch", "stop_all"]
+__all__ = ["Limits", "Outcome", "Stopped", "bubblewrap", "run", "scratch", "stop_all"]
 
 _ISOLATION = ("--dev", "/dev", "--proc", "/proc", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 # A shell sets the limits because a preexec_fn would make each spawn copy a process that holds a model.
 # It stays to report the tool's death by a signal as an exit code, which bubblewrap would do anyway.
 _LIMITED = 'ulimit -c 0; ulimit -St $1; ulimit -v $2 2>/dev/null; ulimit -f $3; shift 3; "$@"; exit $?'
 _running: set[int] = set()
+
+
+class Stopped(Exception):
+    """A tool was ended by `stop_all`, so what it printed is no evidence."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ def run(
         _running.add(process.pid)
         try:
             output, exceeded = _collect(process, start + limits.seconds, limits.output_bytes)
+            if process.pid not in _running:
+                raise Stopped
         finally:
             _running.discard(process.pid)
             _kill(process.pid)
@@ -107,8 +113,9 @@ def run(
 
 
 def stop_all() -> None:
-    """End every tool that any thread is waiting for. For Ctrl-C: what they return then means nothing."""
+    """End every tool that any thread is waiting for. For Ctrl-C."""
     for pid in list(_running):
+        _running.discard(pid)
         _kill(pid)
 
 

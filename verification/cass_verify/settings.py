@@ -10,6 +10,8 @@ from cass_verify.verdict import CannotJudge
 
 __all__ = ["Settings"]
 
+_VALUE = re.compile(r"""("[^"\\\n]*")|([-+()\w .'<]+)""")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,6 +31,14 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 < self.timeout <= 86_400:
             raise CannotJudge(f"--timeout is {self.timeout:g}; give seconds above 0, up to a day")
+        for name, value in self.parameters.items():
+            if not name.isidentifier() or not _VALUE.fullmatch(value):
+                raise CannotJudge(
+                    f"--param {name}={value} is not NAME=VALUE; give a number or a quoted string"
+                )
+        for name in self.defines:
+            if not name.isidentifier():
+                raise CannotJudge(f"-D {name} is not a macro's name; write NAME or NAME=VALUE")
         for pattern in filter(None, (self.pass_pattern, self.fail_pattern)):
             try:
                 re.compile(pattern)

@@ -1,0 +1,3 @@
+from cassrtl.cli import main
+
+main()

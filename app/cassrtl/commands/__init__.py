@@ -1,0 +1,1 @@
+"""One module for each command. They import little, so that `--help` is quick."""
