@@ -13,7 +13,7 @@ __all__ = ["read_clocking"]
 _RISING = r"\b(rising|positive)[- ](clock[- ])?edge|\bposedge\b"
 _FALLING = r"\b(falling|negative)[- ](clock[- ])?edge|\bnegedge\b"
 _ASYNCHRONOUS = r"\basync(hronous(ly)?)?\b"
-_SYNCHRONOUS = r"\bsync(hronous(ly)?)?\b"
+_SYNCHRONOUS = r"\bsync(hronous(ly)?)?\b(?! (operations?|design|logic|circuit|fifo|counter|state|fsm))"
 _NEGATED = r"\b(not|never|no|non)[- ](be )?(an? )?(a?sync|active)|de-?assert\w* sync|(a?sync\w*) (de-?assert|release)"
 
 
@@ -23,13 +23,14 @@ def read_clocking(document: Document, inputs: Sequence[Port], notes: Mapping[str
     reset = _only(inputs, RESET, notes, r"\W*((an?|the|a?sync\w*|active[- ]\w+),? )*reset\b")
     resets = sum(bool(RESET.fullmatch(port.name)) for port in inputs)
     clocks = sum(bool(CLOCK.fullmatch(port.name)) for port in inputs)
-    edge = _edge(document, clock, inputs) if clocks < 2 else None
+    edge = _edge(document, clock, inputs, notes.get(clock or "", "")) if clocks < 2 else None
     if resets > 1 or (inputs and not reset):
         return Clocking(clock, edge)
     others = {port.name for port in inputs} - {reset, clock}
     own = notes.get(reset or "", "")
     said = [own, *_clauses(document, reset, others)]
-    asynchronous = _either(said, _ASYNCHRONOUS, _SYNCHRONOUS)
+    asynchronous = _either([own], _ASYNCHRONOUS, _SYNCHRONOUS)
+    asynchronous = _either(said, _ASYNCHRONOUS, _SYNCHRONOUS) if asynchronous is None else asynchronous
     low, high = (_level(reset, word, digit) for word, digit in (("low", 0), ("high", 1)))
     active_low = _either([own], low, high)
     active_low = _either(said, low, high) if active_low is None else active_low
@@ -45,8 +46,12 @@ def _only(inputs: Sequence[Port], shape: re.Pattern[str], notes: Mapping[str, st
     return names[0] if len(names) == 1 else None
 
 
-def _edge(document: Document, clock: str | None, inputs: Sequence[Port]) -> Literal["posedge", "negedge"] | None:
+def _edge(
+    document: Document, clock: str | None, inputs: Sequence[Port], note: str
+) -> Literal["posedge", "negedge"] | None:
     """The edge, if the spec speaks of only one. An edge of another signal does not count."""
+    if (noted := _either([note], _RISING, _FALLING)) is not None:
+        return "posedge" if noted else "negedge"
     others = {port.name for port in inputs} - {clock}
     said = []
     for _, sentence in document.sentences:
@@ -62,7 +67,9 @@ def _edge(document: Document, clock: str | None, inputs: Sequence[Port]) -> Lite
     if document.says(r"\b(both|either|dual)[- ](clock )?edge"):
         return None
     rising = _either(said, _RISING, _FALLING)
-    if rising is False and not document.says(rf"({_FALLING})[- ](triggered|of (the )?(clock|{clock}))|on the ({_FALLING})"):
+    if rising is False and not document.says(
+        rf"({_FALLING})[- ](triggered|of (the )?(clock|{clock}))|on the ({_FALLING})"
+    ):
         return None
     return None if rising is None else "posedge" if rising else "negedge"
 
@@ -81,7 +88,9 @@ def _clauses(document: Document, reset: str | None, others: set[str]) -> list[st
                 clause = sentence[start : word.start()]
                 mention = re.search(rf"\breset|\b{reset or 'rst'}\b", clause, re.I)
                 if mention and not about:
-                    clause = re.split(r"[,)] | and ", clause[: mention.start()])[-1] + clause[mention.start() :]
+                    clause = (
+                        re.split(r"[,)] | and ", clause[: mention.start()])[-1] + clause[mention.start() :]
+                    )
                 if mention and (is_other or is_control):
                     last = max(m.end() for m in re.finditer(rf"(?i)\breset|\b{reset or 'rst'}\b", clause))
                     clause = clause[:last] + re.sub(r"(,| and| with)[^,()]*$", "", clause[last:])

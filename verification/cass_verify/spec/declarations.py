@@ -7,11 +7,13 @@ from cass_verify.interface import Direction
 from cass_verify.spec.document import NAME
 from cass_verify.spec.widths import RANGE, counted, described, noted, ranged
 
-__all__ = ["CLOCK", "DIRECTION", "RESET", "Entry", "direction_of", "parse_run"]
+__all__ = ["CLOCK", "DIRECTION", "RESET", "UNREADABLE", "Entry", "direction_of", "parse_run"]
 
 DIRECTION = r"(?:inputs?|outputs?|inouts?|in|out|bidir(?:ectional)?)"
-CLOCK = re.compile(r"(\w+_)?[aphs]?(clk|clock|ck)(_?(i|in|ref|sys|core))?", re.I)
+CLOCK = re.compile(r"((\w+_)?[aphs]?(clk|clock)|ck)(_?(i|in|ref|sys|core))?", re.I)
 RESET = re.compile(r"(\w+_)?[aphsn]?(rst|reset)_?(\w+_)?[nbl]?_?(i|in)?", re.I)
+UNREADABLE = "?"
+"""Stands for a range that was given, but not in a form that is understood."""
 
 _NOTE = r"\((?:[^()]|\([^()]{0,100}\)){0,300}\)"
 _ITEM = re.compile(
@@ -22,7 +24,7 @@ _ITEM = re.compile(
 )
 _SEPARATOR = re.compile(r" *(?:[,;] *(?:and +|plus +(?:the +)?)?|and +|/ *|& +)")
 _NOT_NAMES = re.compile(
-    r"inputs?|outputs?|inout|wire|reg|logic|signed|unsigned|parameters?|module|and|or|the|all|each|both|none"
+    r"inputs?|outputs?|inout|(?-i:wire|reg|logic|signed|unsigned)|parameters?|module|and|or|the|all|each|both|none"
     r"|notes?|description|example|etc|with|which|are|is|bits?|ports?|signals?|tbd|else|if|active|synchronous"
     r"|asynchronous|registered|combinational|unchanged",
     re.I,
@@ -63,14 +65,20 @@ def direction_of(word: str) -> Direction | None:
     return "inout" if re.fullmatch(r"i/?o|inouts?|in/out|bidir(ectional)?", word) else None
 
 
-def parse_run(text: str, line: int, position: int = 0) -> tuple[list[Entry], str]:
-    """The ports named from `position` on, and the text after the last of them."""
+def parse_run(text: str, line: int, position: int = 0, raw: str = "") -> tuple[list[Entry], str]:
+    """The ports named from `position` on, and the text after the last of them.
+
+    Where `raw`, the text with its markup, sets the first name as code, a bare word ends the run.
+    """
     entries: list[Entry] = []
     waiting: list[Entry] = []
     previous: Entry | None = None
     inherited: list[str] = []
     end = position
+    quoted = set(re.findall(NAME, " ".join(raw.split("`")[1::2])))
     while (item := _ITEM.match(text, position)) and not _NOT_NAMES.fullmatch(item["name"]):
+        if entries and f"`{entries[0].name}`" in raw and item["name"] not in quoted:
+            break
         entry = _entry(item, line)
         if item["count"] or item["direction"] or item["before"]:
             inherited = list(entry.ranges) if item["count"] or item["before"] else []
@@ -101,7 +109,7 @@ def _entry(item: re.Match[str], line: int) -> Entry:
     stated = [ranged(bracket) for bracket in brackets] + ([counted(item["count"])] if item["count"] else [])
     if len(brackets) > 1 or None in stated:
         entry.vague = True
-        entry.ranges = ["?"]
+        entry.ranges = [UNREADABLE]
         return entry
     entry.ranges = [width for width in stated if width is not None]
     for note in re.findall(_NOTE, item["notes"]):

@@ -48,7 +48,9 @@ def interface_faults(spec: Spec, design: Design, overrides: Mapping[str, str]) -
                 f"declare `{_declared(port)}`{hint}"
             )
     if spec.complete:
-        faults += [f"{name} is not a port in the spec; remove it from the header" for name in unclaimed.values()]
+        faults += [
+            f"{name} is not a port in the spec; remove it from the header" for name in unclaimed.values()
+        ]
     return faults
 
 

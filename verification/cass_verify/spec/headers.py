@@ -19,7 +19,8 @@ __all__ = ["Header", "read_headers"]
 MAX_HEADERS = 200
 _MAX_CHARACTERS = 60_000
 _OPENING = re.compile(
-    rf"(?:^[ \t]{{0,40}}|`)(module\s{{1,40}}{NAME})\s{{0,200}}(?://.{{0,200}}\s{{1,200}})?(?:[(#]|import\b)", re.M
+    rf"(?:^[ \t]{{0,40}}|`)(module\s{{1,40}}{NAME})\s{{0,200}}(?://.{{0,200}}\s{{1,200}})?(?:[(#]|import\b)",
+    re.M,
 )
 _DECLARATIONS = (SyntaxKind.PortDeclaration, SyntaxKind.ParameterDeclarationStatement)
 

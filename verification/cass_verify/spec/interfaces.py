@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cass_verify.interface import Interface, Parameter, Port
-from cass_verify.spec.declarations import CLOCK, RESET, Entry, direction_of, parse_run
+from cass_verify.spec.declarations import CLOCK, RESET, UNREADABLE, Entry, direction_of, parse_run
 from cass_verify.spec.document import NAME, Document
 from cass_verify.spec.grids import Grid
 from cass_verify.spec.headers import Header, read_headers
@@ -50,14 +50,16 @@ def read_interface(document: Document, grids: Sequence[Grid]) -> Reading:
     if sum(len(found.entries) for found in lists) + len(parameters) > MAX_PORTS:
         raise CannotJudge(f"the spec lists more than {MAX_PORTS:,} ports and parameters; split the module")
     spoken = _in_sentences(document, code)
-    taken = {entry.name for found in (*lists, spoken) for entry in found.entries} | {p.name for p in parameters}
+    taken = {entry.name for found in (*lists, spoken) for entry in found.entries} | {
+        p.name for p in parameters
+    }
     name = module_name(document, taken)
     own, skipped = _own_list(lists, name)
     several = len([found for found in lists if found.entries]) > 1
-    listed = bool(own.entries)
-    if not any(found.entries for found in lists) and not headers:
-        own = PortList("", spoken.entries, own.doubts + spoken.doubts)
-    if own.entries:
+    listed = {"input", "output"} <= {entry.direction for entry in own.entries}
+    if not (listed or several or headers) and spoken.entries:
+        own = PortList("", spoken.entries + own.entries, own.doubts)
+    if any(entry.direction == "input" for entry in own.entries):
         own.entries += _clock_and_reset(document, own.entries)
     ports, notes = _merged(document, own, parameters)
     skipped += own.doubts
@@ -94,7 +96,9 @@ def _own_header(
         skipped.append(f"line {header.lines.start}: skipped the header of {header.name}: {why}")
     candidates = [header for header in candidates if header.name == name] or candidates
     if len({header.interface for header in candidates}) > 1:
-        skipped.append(f"line {candidates[1].lines.start}: skipped the headers: it is not said which to write")
+        skipped.append(
+            f"line {candidates[1].lines.start}: skipped the headers: it is not said which to write"
+        )
         return None
     return candidates[0] if candidates else None
 
@@ -191,11 +195,16 @@ def _merged(
         else:
             found.doubts.append(f"line {entry.line}: skipped {entry.name}: it may be another module's port")
     known = {parameter.name for parameter in parameters}
-    ranges = {packed for entry in found.entries for packed in entry.ranges if names_in(packed) <= known} - {"?"}
+    ranges = {packed for entry in found.entries for packed in entry.ranges if names_in(packed) <= known}
+    ranges = ranges - {UNREADABLE} | {ONE_BIT}
     probes = sized([Port(packed, "input", 1, packed) for packed in ranges], parameters)
     widths = {probe.name: probe.width for probe in probes}
-    defaults = [s for _, s in document.sentences if re.search(_ONE_BIT, s, re.I) and re.search(_BY_DEFAULT, s, re.I)]
-    excepted = set(re.findall(NAME, " ".join(s for s in defaults if re.search(r"(?i)except|only|but|other|rest", s))))
+    defaults = [
+        s for _, s in document.sentences if re.search(_ONE_BIT, s, re.I) and re.search(_BY_DEFAULT, s, re.I)
+    ]
+    excepted = set(
+        re.findall(NAME, " ".join(s for s in defaults if re.search(r"(?i)except|only|but|other|rest", s)))
+    )
     indexed = set(re.findall(rf"\b({NAME})\[", document.prose))
     ports = []
     for name, entries in by_name.items():
@@ -222,14 +231,24 @@ def _is_whole(document: Document, interface: Interface, listed: bool) -> bool:
         return False
     unclocked = document.says(r"\bno clock|\bcombinational\b") and not document.says(r"\bedge\b")
     for shape, word in ((CLOCK, r"\b(clock(ed)?|clk)\b"), (RESET, r"\b(reset|rst(_n)?)\b")):
-        has_port = any(shape.search(name) or re.search(r"cl[ro]|por|ck", name, re.I) for name in names - {"clk"})
+        has_port = any(
+            shape.search(name) or re.search(r"cl[ro]|por|ck", name, re.I) for name in names - {"clk"}
+        )
         has_port |= any(shape.fullmatch(name) for name in names)
         if document.says(word) and not has_port and not unclocked and not document.says(rf"\bno {word}"):
             return False
+    if not interface.inputs:
+        return not document.says(r"\binputs?\b(?! and output)") or document.says(r"\bno inputs")
     names |= {parameter.name for parameter in interface.parameters} | {interface.name or ""}
     if listed:
-        beside = rf"\b(?:input|output|port|pin)(?: signal| port)? ({NAME})|\b({NAME}) (?:input|output|port|pin)\b"
+        beside = (
+            rf"\b(?:input|output|port|pin)(?: signal| port)? ({NAME})|\b({NAME}) (?:input|output|port|pin)\b"
+        )
         mentioned = {a or b for a, b in re.findall(beside, document.prose)}
-        return not any("_" in name or f"`{name}`" in document.source for name in mentioned - names if document.is_code(name))
+        return not any(
+            "_" in name or f"`{name}`" in document.source
+            for name in mentioned - names
+            if document.is_code(name)
+        )
     mentioned = set(document.quoted) | {word for word in re.findall(NAME, document.prose) if "_" in word}
     return bool(document.quoted) and mentioned <= names

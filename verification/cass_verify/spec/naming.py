@@ -9,7 +9,8 @@ __all__ = ["SUBMODULE", "TOP", "module_name", "modules_named"]
 
 SUBMODULE = re.compile(
     r"\bsub-? ?(module|block)|\bhelper\b|\binstantiat|\b(child|inner|existing|provided|library) (module|block|cell)"
-    r"|\byou are (given|provided)|\b(is|are) (already )?(provided|supplied|available)|\balready (exist|ha[sv])",
+    r"|\byou are (given|provided)|\b(module|block|cell)s? (\S+ )?(is|are) (already )?(provided|supplied|available)"
+    r"|\balready exists?\b|\bwe (already )?have (an? |the |this )?(\S+ )?module",
     re.I,
 )
 TOP = re.compile(r"\btop[- ](level|module)\b", re.I)
@@ -43,11 +44,15 @@ def module_name(document: Document, taken: Collection[str]) -> str | None:
         for match in pattern.finditer(source):
             name = match[match.lastindex or 0]
             before = re.split(r"[.\n]\s", source[max(0, match.start() - 80) : match.start()])[-1]
-            used = SUBMODULE.search(before + match[0]) or re.search(r"\b(uses?|using|from|by|into) ", before[-16:])
+            used = SUBMODULE.search(before + match[0]) or re.search(
+                r"\b(uses?|using|from|by|into) ", before[-16:]
+            )
             if not (used or name in taken or _ENGLISH.fullmatch(name)):
                 names.setdefault(name, before + match[0])
         tops = [name for name, before in names.items() if TOP.search(before)]
-        asked = [n for n, before in names.items() if re.search(r"(?i)\b(design|implement|write|create) ", before)]
+        asked = [
+            n for n, before in names.items() if re.search(r"(?i)\b(design|implement|write|create) ", before)
+        ]
         for candidates in (list(names), tops, asked):
             if len(candidates) == 1:
                 return candidates[0]
@@ -60,13 +65,16 @@ def _titled(document: Document, taken: Collection[str]) -> str | None:
     """The identifier that a spec opens with, where it is placed as a module's name would be."""
     opening = "\n".join(paragraph[:400] for _, paragraph in document.paragraphs[:3])
     placed = re.finditer(
-        rf"(?:^|[.:?] |\b(?:[Ww]rite|[Nn]eed|want|[Ii]mplement|block) )({NAME})(?=[:?,.]| [a-z]+s\b|$)"
+        rf"(?:^|[.:?] |\b(?:[Ww]rite|[Nn]eed|want|[Ii]mplement|block) )({NAME})(?=[:?,.]| [a-z]+s\b| for |$)"
         rf"|\(({NAME})[,)]|, ({NAME})[.,]",
         opening,
         re.M,
     )
-    first = next((name for name in re.findall(NAME, opening) if _is_identifier(document, name)), None)
-    return first if first not in taken and any(first in match.groups() for match in placed) else None
+    first = next(
+        (name for name in re.findall(NAME, opening) if name not in taken and _is_identifier(document, name)),
+        None,
+    )
+    return first if first and any(first in match.groups() for match in placed) else None
 
 
 def _is_identifier(document: Document, name: str) -> bool:

@@ -55,7 +55,9 @@ def _listed(document: Document) -> Iterator[tuple[str, str | None]]:
                 label = None
             elif indent is None or line.indent <= indent:
                 indent = line.indent
-                item = re.match(rf"(?:parameter )?({NAME}) *(?:= *{_VALUE}|[:(,\u2013\u2014-]| {{2}}|$)", line.text)
+                item = re.match(
+                    rf"(?:parameter )?({NAME}) *(?:= *{_VALUE}|[:(,\u2013\u2014-]| {{2}}|$)", line.text
+                )
                 if item and (item[1].isupper() or "_" in item[1]):
                     stated = _DEFAULT.search(line.text)
                     yield item[1], stated[1] if stated else item[2]

@@ -131,7 +131,9 @@ class _Reader:
             return
         self._add(line, entries, direction)
         if len(parts) > 1 and (second := _BLOCK.fullmatch(parts[1])):
-            self._open_block(line, direction_of(second["direction"]) or direction, second["rest"].strip(), second)
+            self._open_block(
+                line, direction_of(second["direction"]) or direction, second["rest"].strip(), second
+            )
 
     def _item(self, line: Line) -> bool:
         """Read a line that declares ports. False if it is something else."""
@@ -142,9 +144,12 @@ class _Reader:
             text = alias[1] + text[alias.end() :] if alias[1] in self.document.quoted else text
         elif self.about_ports and line.bullet:
             text = re.sub(r"^[\w ]{1,30}: +(?=(in|out) \w+[\[,;_])", "", text)
-        entries, tail = parse_run(text, line.number)
-        stated = _STATED.fullmatch(re.sub(r"^ *[:,\u2013\u2014-]? *", "", tail))
-        if not entries or not (stated or _DESCRIPTION.match(tail)):
+        entries, tail = parse_run(text, line.number, raw=line.raw)
+        stated = _STATED.fullmatch(re.sub(r"^ *([:,\u2013\u2014]|- )? *", "", tail))
+        if not entries or not (stated or _DESCRIPTION.match(tail) or (entries[-1].notes and tail[0] == ",")):
+            return False
+        is_formal = entries[0].ranges or tail.startswith("  ") or re.match(r"(in|out)put ", text)
+        if not (is_formal or self._are_names(entries) or (stated and re.match(r"$|,", stated["rest"]))):
             return False
         if re.match(r"(in|out) ", text) and not self._are_names(entries) and not self.about_ports:
             return False
@@ -156,7 +161,7 @@ class _Reader:
             aligned = stated["rest"].startswith("  ") and bool(re.fullmatch(r"[A-Z_\d$()*+/ -]+", column))
             shared = noted(column, bare=aligned) or shared
         elif not entries[0].direction:
-            if not self._are_names(entries) or not (self.block or self.about_ports):
+            if not (self.block or self.about_ports):
                 return False
             if self.block and not line.bullet and not line.indent and not tail and len(entries) == 1:
                 return self.document.is_code(entries[0].name) and self._add(line, entries, direction)
@@ -201,10 +206,11 @@ class _Reader:
     def _prose(self, line: Line) -> None:
         if self.block and line.bullet:
             following = self.document.lines[line.number : line.number + 1]
-            if following and following[0].indent > line.indent and following[0].bullet:
-                note = re.search(r"\(([^()]*each)\)", line.text)
+            if line.is_label and following and following[0].indent > line.indent:
+                note = re.search(r"\(([^()]*(each|1-bit))\)", line.text)
                 self.group = line.indent, noted(note[1]) if note else []
             else:
+                self.last = line, []
                 self.doubt(line.number, line.text, "it does not open with a port's name")
             return
         if self.block and line.indent > self.block[0].indent:
@@ -276,12 +282,12 @@ class _Reader:
 
 def _closes(opening: Line, line: Line) -> bool:
     """Whether `line` ends the section that `opening` began."""
+    holds_values = re.search(r"example|test|scenario", opening.text, re.I)
     if line.level:
-        return not opening.level or line.level <= opening.level
+        return not opening.level or line.level <= opening.level or "aram" in opening.text
     if opening.level:
         return False
     if opening.bullet:
         return line.indent <= opening.indent
     labelled = line.is_label or (not line.bullet and bool(_BLOCK.fullmatch(line.text)))
-    is_example = re.search(r"example|test|scenario", opening.text, re.I) and _BLOCK.fullmatch(line.text)
-    return line.indent <= opening.indent and labelled and not is_example
+    return line.indent <= opening.indent and labelled and not (holds_values and _BLOCK.fullmatch(line.text))
