@@ -247,6 +247,13 @@ def test_a_harness_that_rejects_stubs_vouches_as_an_oracle(load, fresh, make_des
     assert (wrong.status, wrong.detail) == ("fail", "AssertionError: wrong for 0")
 
 
+def test_a_harness_for_a_module_that_nothing_names_is_flawed(load, fresh):
+    suite, problem = load(record(compose("false") | {"src/.env": "TOPLEVEL = secret"}))
+    caveat = suite.caveat(problem, fresh)
+    assert caveat.kind == "flawed"
+    assert "a module secret, which its prompt does not ask for" in caveat.reason
+
+
 def test_a_problem_holds_nothing_of_the_harness_or_the_solution(load):
     _, problem = load(record())
     _, other = load(record({"src/.env": "TOPLEVEL = secret"}, outputs={"rtl/flip.sv": "other"}))
@@ -359,4 +366,4 @@ def test_the_published_example_passes_and_a_broken_one_fails(settings):
     (problem,) = suite.problems
     solution = suite.reference(problem)
     assert suite.score(problem, solution, settings).passed
-    assert suite.score(problem, solution.replace("^", "|"), settings).failure == "test"
+    assert suite.score(problem, solution.replace("^", "~^"), settings).failure == "test"

@@ -11,7 +11,7 @@ import yaml
 
 from cass_bench.cvdp.dataset import Task, is_verilog
 
-__all__ = ["CannotRun", "Service", "read_env", "services"]
+__all__ = ["CannotRun", "Service", "read_env", "services", "toplevel"]
 
 _COMPREHENSION = {6, 8, 9, 10}
 _CODE = {2, 3, 4, 5, 7, 16}
@@ -61,6 +61,11 @@ def services(task: Task) -> tuple[Service, ...]:
     if not found:
         raise CannotRun("its docker-compose.yml has no service")
     return found
+
+
+def toplevel(task: Task) -> str | None:
+    """The module that the harness tests."""
+    return next(filter(None, (service.env.get("TOPLEVEL") for service in services(task))), None)
 
 
 def read_env(text: str) -> dict[str, str]:

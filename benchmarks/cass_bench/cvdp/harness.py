@@ -79,8 +79,9 @@ def _failure(outcome: sandbox.Outcome, output: str, seconds: float) -> tuple[str
         raise CannotRun(f"its harness does not work here: {_line(lacking)}")
     if outcome.code in _PYTEST_BROKEN and "pytest" in output:
         raise CannotRun(f"its harness does not work here: {_PYTEST_BROKEN[outcome.code]}")
-    if killed := re.search(r"died with <Signals\.SIG(XCPU|XFSZ)|failed: -2[45]\b", output):
-        return "limit", f"a simulation exceeded its limit on time or file size ({killed[0]})"
+    # As cocotb's runner reports a death by SIGXCPU or SIGXFSZ.
+    if re.search(r"died with <Signals\.SIGX(CPU|FSZ)|failed: -2[45]\b", output):
+        return "limit", "a simulation exceeded its limit on time or file size"
     for failure, pattern in _EVIDENCE.items():
         if evidence := re.search(pattern, output, re.M):
             return failure, _line(evidence)

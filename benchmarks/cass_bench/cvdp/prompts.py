@@ -48,10 +48,8 @@ def stated_interface(task: Task) -> Interface:
 
 
 def _top(task: Task) -> str | None:
-    """The first output file's name where the prompt bears it out or names no module, else the prompt's."""
+    """The module that the prompt names or, failing that, the first output file's name."""
     stem = next((PurePosixPath(name).stem for name in task.outputs if is_verilog(name)), "")
-    if stem.isidentifier() and f"`{stem}`" in task.prompt:
-        return stem
     return stated_interface(task).name or (stem if stem.isidentifier() else None)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from cass_bench.cvdp.compose import services
+from cass_bench.cvdp.compose import toplevel
 from cass_bench.cvdp.dataset import Task
 from cass_verify.interface import Interface
 
@@ -28,18 +28,18 @@ class _Uses:
     overridden: set[str] = field(default_factory=set)
 
 
-def stub(task: Task, interface: Interface, level: int) -> str:
+def stub(task: Task, interface: Interface, level: int, restless: bool = False) -> str:
     """The harness's top module with its outputs held at all `level`. `interface` is read from the prompt.
 
+    With `restless`, their lowest bits flip every 16 cycles, which ends a wait for `done` or for not `busy`.
     Ports are plain variables, which cocotb cannot tell from ports.
     """
-    top = next(filter(None, (service.env.get("TOPLEVEL") for service in services(task))), interface.name)
     uses = _uses(task)
     defaults = {parameter.name: parameter.default for parameter in interface.parameters}
     ports = {port.name: port for port in interface.ports}
     constants = {name for name in uses.named - uses.driven - uses.clocks if name.isupper() and len(name) > 1}
     parameters = (uses.overridden | constants | defaults.keys()) - ports.keys() - uses.driven
-    lines = [f"module {top};"]
+    lines = [f"module {toplevel(task) or interface.name or 'stub'};"]
     for name in sorted(parameters):
         default = defaults.get(name) or ""
         literal = re.fullmatch(r"\d+|\d*'[bdh][\da-f_]+", default, re.I)
@@ -48,7 +48,7 @@ def stub(task: Task, interface: Interface, level: int) -> str:
         port = ports.get(name)
         driven = name in uses.driven or (port is not None and port.direction == "input")
         width = port.width if port and not _varies(port.range) else None
-        if name in uses.clocks or (name in uses.toggled and not width):
+        if name in uses.clocks or (not width and (name in uses.toggled or "clk" in name.split("_"))):
             width = 1
         # A signal of unknown width has to hold whatever is written to it, and may be a flag compared with 1.
         value = "0" if driven else f"'{level}" if width else str(level)
@@ -58,6 +58,9 @@ def stub(task: Task, interface: Interface, level: int) -> str:
             lines.append(f"{declared}[0:255];\n  initial foreach (\\{name} [i]) \\{name} [i] = {value};")
         else:
             lines.append(f"{declared}= {value};")
+            if restless and uses.clocks and not driven and name not in uses.clocks:
+                wait = f"repeat (16) @(posedge \\{min(uses.clocks)} );"
+                lines.append(f"  always begin {wait} \\{name} <= \\{name} ^ 1'b1; end")
     return "\n".join([*lines, "endmodule", ""])
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from cass_bench.benchmark import Caveat, Problem, Score
 from cass_bench.cvdp import dataset
 from cass_bench.cvdp.answers import as_answer, design_files, parse_answer, read_official
-from cass_bench.cvdp.compose import CannotRun, services
+from cass_bench.cvdp.compose import CannotRun, services, toplevel
 from cass_bench.cvdp.harness import FAILURES, OFFICIAL_SECONDS
 from cass_bench.cvdp.judge import judge
 from cass_bench.cvdp.oracle import HarnessOracle
@@ -67,13 +67,17 @@ class Cvdp:
         ]
 
     def caveat(self, problem: Problem, settings: Settings) -> Caveat | None:
+        task = self._tasks[problem.id]
         try:
-            level = survey(self._tasks[problem.id], settings.toolchain).passed_level
+            passed = survey(task, settings.toolchain).passed
         except CannotRun as error:
             return Caveat("cannot-run", str(error))
-        if level is None:
-            return None
-        return Caveat("passes-a-stub", f"its harness passes a design whose outputs are held at {level}")
+        if passed:
+            return Caveat("passes-a-stub", f"its harness passes a design whose outputs {passed}")
+        top = toplevel(task)
+        if top and top != problem.top and top not in "".join([task.prompt, *task.context.values()]):
+            return Caveat("flawed", f"its harness tests a module {top}, which its prompt does not ask for")
+        return None
 
     def score(self, problem: Problem, answer: str, settings: Settings) -> Score:
         task = self._tasks[problem.id]
@@ -92,7 +96,7 @@ class Cvdp:
 
     def oracles(self, problem: Problem, folder: Path, settings: Settings) -> Oracles:
         task = self._tasks[problem.id]
-        rejects_stubs = survey(task, settings.toolchain).rejects_both
+        rejects_stubs = survey(task, settings.toolchain).rejects_all
         return Oracles(extra=(HarnessOracle(task, settings, self._seconds(settings), rejects_stubs),))
 
     def _seconds(self, settings: Settings) -> float:

@@ -1,11 +1,11 @@
 """Finding out what a harness is worth, by running it on stubs. The finding is cached."""
 
 import contextlib
-import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass
 
+from cass_bench.benchmark import Score
 from cass_bench.cvdp.answers import design_files
 from cass_bench.cvdp.dataset import Task
 from cass_bench.cvdp.harness import OFFICIAL_SECONDS, run_harness
@@ -16,27 +16,29 @@ from cass_verify.toolchain import Toolchain
 __all__ = ["Survey", "survey"]
 
 _VERSION = 1
+_STUBS = ("are held at 0", "are held at 1", "only flip every 16 cycles")
 # For one simulation. A harness that waits for ever on a stub rejects it, and need not take 600 s to do so.
 _CPU_SECONDS = 5.0
-# One that asserts nothing may be merely long, and is the likeliest to pass, so it gets a second try.
+# One that asserts nothing may be merely long, and is the likeliest to pass.
 _PATIENT_CPU_SECONDS = 120.0
 _ASSERTS = re.compile(r"^\s*(assert|raise)\b", re.M)
 # What Python raises when a signal has another shape than the harness expects.
-_MISFIT = re.compile(r"(Attribute|Index|Key|Overflow|Runtime|Type|Value)Error")
+_MISFIT = re.compile(r"(Attribute|Index|Key|Overflow|Runtime|Type|UnboundLocal|Value)Error")
 
 
 @dataclass(frozen=True)
 class Survey:
     failures: list[str]
-    """The class of failure for the stub at 0, then at 1. An empty one is a pass, and ends the list."""
+    """The class of failure for each stub that was run. An empty one is a pass, and ends the list."""
     details: list[str]
 
     @property
-    def passed_level(self) -> int | None:
-        return self.failures.index("") if "" in self.failures else None
+    def passed(self) -> str | None:
+        """What the outputs do in the stub that passed, if one did."""
+        return _STUBS[self.failures.index("")] if "" in self.failures else None
 
     @property
-    def rejects_both(self) -> bool:
+    def rejects_all(self) -> bool:
         """A stub that does not fit the harness shows nothing about it."""
         fits = not any(map(_MISFIT.match, self.details))
         return fits and all(failure in ("test", "limit") for failure in self.failures)
@@ -44,25 +46,23 @@ class Survey:
 
 def survey(task: Task, toolchain: Toolchain) -> Survey:
     """Raises `CannotRun`, which is never cached, since the cause may be this machine's."""
-    interface = stated_interface(task)
-    stubs = [stub(task, interface, level) for level in (0, 1)]
-    key = hashlib.sha256(json.dumps([task.digest, stubs]).encode()).hexdigest()
-    path = toolchain.cache / "benchmarks" / f"cvdp-stubs-v{_VERSION}" / f"{key}.json"
+    path = toolchain.cache / "benchmarks" / f"cvdp-stubs-v{_VERSION}" / f"{task.digest}.json"
     with contextlib.suppress(OSError, ValueError, TypeError):
         return Survey(**json.loads(path.read_text()))
-    found = _run(task, stubs, toolchain, _CPU_SECONDS)
-    hung = found.passed_level is None and "limit" in found.failures
+    interface = stated_interface(task)
+
+    def run(code: str, cpu_seconds: float = _CPU_SECONDS) -> Score:
+        return run_harness(task, design_files(task, code), toolchain, OFFICIAL_SECONDS, cpu_seconds)
+
+    scores = [run(stub(task, interface, 0))]
+    if not scores[-1].passed:
+        scores.append(run(stub(task, interface, 1)))
+    hung = not scores[-1].passed and any(score.failure == "limit" for score in scores)
     if hung and not any(map(_ASSERTS.search, task.harness.values())):
-        found = _run(task, stubs, toolchain, _PATIENT_CPU_SECONDS)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(asdict(found)))
+        scores.append(run(stub(task, interface, 0, restless=True), _PATIENT_CPU_SECONDS))
+    found = Survey([score.failure for score in scores], [score.detail for score in scores])
+    # A cache that cannot be written costs only time.
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(asdict(found)))
     return found
-
-
-def _run(task: Task, stubs: list[str], toolchain: Toolchain, cpu_seconds: float) -> Survey:
-    scores = []
-    for code in stubs:
-        scores.append(run_harness(task, design_files(task, code), toolchain, OFFICIAL_SECONDS, cpu_seconds))
-        if scores[-1].passed:
-            break
-    return Survey([score.failure for score in scores], [score.detail for score in scores])
