@@ -69,6 +69,11 @@ WRONG = {
     "the wrong clock": (TWO_CLOCKS, CROSSING, CROSSING.replace("posedge cb", "posedge ca")),
     "0 for z": ("input e, a, output y", "assign y = e ? a : 1'bz;", "assign y = e & a;"),
     "an inout always driven": ("input e, a, inout p", "assign p = e ? a : 1'bz;", "assign p = a;"),
+    "one value, under case items that overlap": (
+        WORD,
+        "always @* casez (b[1:0]) 2'b?1: y = a; 2'b1?: y = ~a; default: y = a; endcase",
+        f"always @* y = b[1:0] == 2 || b[1:0] == 3 && {HIDDEN} ? ~a : a;",
+    ),
     "a full_case hint": (
         "input [31:0] a, output reg y",
         "always @* y = a[0];",
@@ -79,6 +84,18 @@ WRONG = {
 RIGHT = {
     "an adder": (WORD, "always @* y = a + b;", "always_comb y = (a ^ b) + ((a & b) << 1);", ""),
     "a don't-care": (WORD, "always @* y = a[0] ? b : 'x;", "always @* y = b;", ""),
+    "case items that overlap": (
+        WORD,
+        "always @* casez (b[1:0]) 2'b?1: y = 0; 2'b1?: y = a; default: y = 0; endcase",
+        "always @* y = b[1:0] == 2 ? a : 0;",
+        "",
+    ),
+    "a state that leaves x by its default": (
+        "input clk, d, output reg q",
+        "always @(posedge clk) case (q) 1: q <= d; 0: q <= 1; default: q <= 1; endcase",
+        "always @(posedge clk) if (q) q <= d; else q <= 1;",
+        " from power-up",
+    ),
     "another encoding": (
         FLOP,
         DETECTOR,
@@ -134,7 +151,7 @@ def judge(make_design, settings):
 
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_design_fails_with_real_values(judge, name):
-    check = judge(*WRONG[name], proof_timeout=1 if "cycles" in name else 30)
+    check = judge(*WRONG[name], proof_timeout=0.5 if "cycles" in name else 60, timeout=120)
     assert (check.status, check.vouches) == ("fail", False)
     assert check.mismatch.actual != check.mismatch.expected
     assert 0 <= check.progress < 1
@@ -166,6 +183,13 @@ def test_a_proof_that_runs_out_of_time_leaves_simulation(judge):
     check = judge(WORD, "always @* y = a * b;", split, proof_timeout=0.5)
     assert check.vouches
     assert check.detail.endswith("simulated input vectors; no proof within 0.5 s")
+
+
+def test_a_count_beyond_simulation_is_warned_of(judge):
+    timer = "reg [23:0] n; always @* q = n == {}; always @(posedge clk) n <= rst ? 0 : n + 1;"
+    check = judge(FLOP, timer.format(5_000_000), timer.format(5_000_001), proof_timeout=0.3, timeout=4)
+    assert "no proof" in check.detail
+    assert "only the reference has the constant 5,000,000" in check.warnings[0]
 
 
 def test_a_failure_says_what_and_when_and_has_a_waveform(judge):

@@ -83,9 +83,9 @@ class _Wiring:
             elif kind == SymbolKind.Instance:
                 for connection in member.portConnections:
                     port = connection.port
-                    if port.kind == SymbolKind.Port and port.direction == ArgumentDirection.In:
-                        if port.internalSymbol is not None and connection.expression is not None:
-                            self.drivers[port.internalSymbol.hierarchicalPath] = connection.expression
+                    is_input = port.kind == SymbolKind.Port and port.direction == ArgumentDirection.In
+                    if is_input and port.internalSymbol is not None and connection.expression is not None:
+                        self.drivers[port.internalSymbol.hierarchicalPath] = connection.expression
                 self._enter(member.body)
             elif kind in (SymbolKind.InstanceArray, SymbolKind.GenerateBlockArray) or (
                 kind == SymbolKind.GenerateBlock and not member.isUninstantiated

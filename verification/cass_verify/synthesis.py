@@ -1,7 +1,7 @@
 """What synthesis makes of a design: its size, and what would not build as it simulates."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pyslang.syntax import SyntaxKind
 
@@ -48,16 +48,18 @@ def hardware(design: Design) -> list[Source]:
     return sources
 
 
-def run_yosys(simulation: Simulation, top: str, script: str, seconds: float, proc: str = "") -> Outcome:
+def run_yosys(
+    simulation: Simulation, top: str, script: str, seconds: float, proc: str = "proc -noopt"
+) -> Outcome:
     """Read the staged sources and run `script`. Yosys has two parsers, and each refuses some valid code."""
     files = " ".join(simulation.names)
     readers = (
-        f"read_verilog -sv -defer -nodisplay {files}; hierarchy -check -top {top}; proc -noopt {proc}",
+        f"read_verilog -sv -defer -nodisplay {files}; hierarchy -check -top {top}; {proc}",
         f"read_slang --threads 1 --ignore-timing --ignore-assertions --allow-use-before-declare "
         f"--top {top} {files}",
     )
     for reader in readers:
-        command = [simulation.settings.toolchain.yosys(), "-q", "-p", f"{reader}; {script}"]
+        command = [str(simulation.settings.toolchain.yosys()), "-q", "-p", f"{reader}; {script}"]
         outcome = simulation.tool(command, Limits(seconds))
         if outcome.ok or outcome.exceeded:
             break
@@ -86,8 +88,9 @@ def synthesize(design: Design, settings: Settings) -> Check:
     with staged(hardware(design), settings) as simulation:
         outcome = run_yosys(simulation, design.top, script, min(MAX_SECONDS, settings.timeout))
         latches, stat = simulation.read("latches.txt"), simulation.read("stat.txt")
-        warnings += _latches(design, simulation, latches)
-    warnings += _structural(design, outcome.output)
+        declared = _declarations(design)
+        warnings += _latches(simulation, latches, declared)
+    warnings += _structural(design, outcome.output, declared)
     if not outcome.ok:
         return Check("synthesis", "skip", complaint(outcome), _capped(warnings))
     count = re.search(r"(\d+) cells", stat)
@@ -96,10 +99,10 @@ def synthesize(design: Design, settings: Settings) -> Check:
     return Check("synthesis", "pass", detail, _capped(warnings), data={"cells": cells})
 
 
-def _latches(design: Design, simulation: Simulation, dump: str) -> Iterator[str]:
+def _latches(simulation: Simulation, dump: str, declared: Callable[[str], str]) -> Iterator[str]:
     for attributes, output in re.findall(r"((?: +attribute .*\n)*) +cell (?s:.*?)connect \\Q (.*)", dump):
         name = _plain(output)
-        where = _declaration(design, name)
+        where = declared(name)
         if place := re.search(r"cassrtl_(\d+)\.sv:(\d+)", attributes):
             where = "{}:{}".format(*simulation.sources[int(place[1])].origin(int(place[2])))
         yield (
@@ -108,7 +111,7 @@ def _latches(design: Design, simulation: Simulation, dump: str) -> Iterator[str]
         )
 
 
-def _structural(design: Design, log: str) -> Iterator[str]:
+def _structural(design: Design, log: str, declared: Callable[[str], str]) -> Iterator[str]:
     counters = {
         token.valueText
         for _, module in used(design)
@@ -119,12 +122,12 @@ def _structural(design: Design, log: str) -> Iterator[str]:
     for signal in re.findall(r"conflicting drivers for .*?\.(\\.*):\n", log):
         # Blocks commonly share one loop counter, which leaves no hardware behind.
         if (name := _plain(signal)) not in counters:
-            yield f"{_declaration(design, name)}: {name} has multiple drivers; assign it in one place only"
+            yield f"{declared(name)}: {name} has multiple drivers; assign it in one place only"
     for loop in re.findall(r"found logic loop .*\n((?: +.*\n)+)", log):
         names = list(dict.fromkeys(map(_plain, re.findall(r"wire (\\\S+)", loop)))) or ["a signal"]
         place = re.search(r"cell .* source: ([^|\n]+?:\d+)\.\d+", loop)
         yield (
-            f"{place[1] if place else _declaration(design, names[0])}: combinational loop through "
+            f"{place[1] if place else declared(names[0])}: combinational loop through "
             f"{', '.join(names[:4])}; break it with a register, or assign before reading"
         )
 
@@ -135,12 +138,13 @@ def _plain(signal: str) -> str:
     return name[1].rpartition(".")[2] if name else "a signal"
 
 
-def _declaration(design: Design, name: str) -> str:
+def _declarations(design: Design) -> Callable[[str], str]:
+    """Where a name is first declared, or else where the top module is."""
+    places: dict[str, tuple[Source, Node]] = {}
     for source, module in used(design):
         for declarator in find(module, SyntaxKind.Declarator):
-            if declarator.name.valueText == name:
-                return source.where(declarator)
-    return design.home.where(design.module)
+            places.setdefault(declarator.name.valueText, (source, declarator))
+    return lambda name: Source.where(*places.get(name, (design.home, design.module)))
 
 
 def _capped(warnings: Sequence[str]) -> tuple[str, ...]:

@@ -41,14 +41,14 @@ class Bench:
         words = self.simulation.read("cassrtl_trace.txt").split()
         if outcome.exceeded == "time":
             raise Stopped(
-                f"did not finish {len(stimulus.steps)} input changes in {self.simulation.limits.seconds:g} s; "
+                f"did not finish {len(stimulus.steps)} steps in {self.simulation.limits.seconds:g} s; "
                 "look for a combinational loop or a loop that never ends, or raise --timeout"
             )
         if outcome.exceeded:
             raise Stopped(f"ran past the limit on {outcome.exceeded}; look for a loop that never ends")
         if len(words) != len(stimulus.steps):
             raise Stopped(
-                f"ended the simulation at {len(words) * self.plan.step_ns} ns; remove any $finish, $stop or $fatal"
+                f"ended the simulation at {len(words) * self.plan.step_ns} ns; remove its $finish or $stop"
             )
         return Trace(words, outcome.seconds)
 

@@ -1,7 +1,7 @@
 """Two traces side by side: where they first differ, and how to show it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cass_verify.reference.pins import Pin
@@ -79,6 +79,7 @@ class Comparison:
 
     def _vcd(self, step: int, top: str) -> str:
         pins = self.plan.pins
+        signals: list[tuple[str, Pin, Callable[[int], str]]]
         signals = [(pin.name, pin, self._driven) for pin in pins.driven if pin.port.direction == "input"]
         for pin in pins.observed:
             signals += [

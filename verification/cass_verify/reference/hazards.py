@@ -49,9 +49,8 @@ def may_latch(design: Design) -> bool:
         return True
     for block in filter(_level_sensitive, _all(design, SyntaxKind.AlwaysBlock)):
         first = next(iter(find(block, SyntaxKind.ExpressionStatement, SyntaxKind.ConditionalStatement)), None)
-        if first is not None and first.kind == SyntaxKind.ConditionalStatement:
-            if any(not choice.elseClause for choice in find(first, SyntaxKind.ConditionalStatement)):
-                return True
+        if first is not None and not all(c.elseClause for c in find(first, SyntaxKind.ConditionalStatement)):
+            return True
     return any(
         assignment.left.kind == SyntaxKind.IdentifierName
         and _names(assignment.left) & _names(assignment.right)

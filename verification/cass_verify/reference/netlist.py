@@ -17,9 +17,28 @@ from cass_verify.synthesis import complaint, hardware, run_yosys
 
 __all__ = ["Netlist", "NoProof", "read_netlist"]
 
+# A simulator does not take a branch whose condition is x. `proc -ifx` is meant to model that, but it
+# loses the priority among case items that overlap, so the multiplexers of `proc` are rewritten instead.
+_BRANCHES = r"""
+(* techmap_celltype = "$mux $pmux" *)
+module branch (A, B, S, Y);
+  parameter WIDTH = 1, S_WIDTH = 1;
+  input [WIDTH-1:0] A; input [WIDTH*S_WIDTH-1:0] B; input [S_WIDTH-1:0] S; output [WIDTH-1:0] Y;
+  wire [S_WIDTH-1:0] taken;
+  genvar i;
+  for (i = 0; i < S_WIDTH; i = i + 1) assign taken[i] = S[i] === 1'b1;
+  if (S_WIDTH == 1) \$mux #(.WIDTH(WIDTH)) one (.A(A), .B(B), .S(taken), .Y(Y));
+  else \$pmux #(.WIDTH(WIDTH), .S_WIDTH(S_WIDTH)) many (.A(A), .B(B), .S(taken), .Y(Y));
+endmodule
+"""
+_PROC = (
+    "proc_clean; proc_prune; proc_init; proc_arst; proc_mux; "
+    "techmap -max_iter 1 -map branches.v c:$procmux$*; proc_dlatch; proc_dff; proc_memwr; proc_clean"
+)
 # Nothing here may treat x as a don't-care: that would choose a value for it.
 _SCRIPT = (
-    "flatten; delete t:$scopeinfo t:$print t:$check; opt_expr -keepdc; opt_clean; memory_collect; "
+    "flatten; delete t:$scopeinfo t:$print t:$check; opt_expr -keepdc; opt_reduce -fine; opt_clean; "
+    "memory_collect; "
     "setundef -undriven -undef; check -assert; write_verilog -noattr netlist.v; "
     "memory_map; opt_expr -keepdc; opt_clean -purge; write_rtlil netlist.il; write_json netlist.json"
 )
@@ -41,7 +60,8 @@ class Netlist:
 def read_netlist(design: Design, plan: Plan, settings: Settings, seconds: float) -> Netlist:
     sources = [*map(_without_hints, hardware(design)), plan.pins.wrapper(design.top)]
     with staged(sources, settings) as simulation:
-        outcome = run_yosys(simulation, WRAPPER, _SCRIPT, seconds, proc="-ifx -norom")
+        (simulation.folder / "branches.v").write_text(_BRANCHES)
+        outcome = run_yosys(simulation, WRAPPER, _SCRIPT, seconds, _PROC)
         if "check -assert" in outcome.output or "Driver-driver conflict" in outcome.output:
             raise NoProof("no proof, because of a combinational loop or multiple drivers")
         if not outcome.ok:

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from cass_verify.design import Design
@@ -36,9 +36,9 @@ class ReferenceOracle:
 
     def __init__(self, reference: Design, settings: Settings) -> None:
         self.reference, self.settings = muted(reference), settings
-        if errors := [error for source in reference.sources for error in source.syntax_errors]:
-            if not self.reference.interface.outputs:
-                raise CannotJudge(f"the reference does not compile ({errors[0]}); correct it")
+        errors = [error for source in reference.sources for error in source.syntax_errors]
+        if errors and not self.reference.interface.outputs:
+            raise CannotJudge(f"the reference does not compile ({errors[0]}); correct it")
         self.plan = make_plan(self.reference)
         self._constants = constants(self.reference)
         self._unprovable = unprovable(self.reference)
@@ -77,12 +77,14 @@ class ReferenceOracle:
 
         compare(*self._quick)
         values = self._constants | constants(design)
-        compare(*self._thorough(values, self._affordable(4 * _THOROUGH_CYCLES, pace) // 4))
+        compare(*self._thorough(values, self._affordable(_THOROUGH_CYCLES, pace)))
+        warnings: list[str] = []
         try:
             self._prove(design, ready)
         except NoProof as obstacle:
-            for stimulus in self._long(values, pace):
+            for stimulus in self._long(values, lambda: pace):
                 compare(*self._expect(stimulus))
+            warnings += self._out_of_reach(design) if self.plan.clocks else ()
             unit = "cycles" if self.plan.clocks else "input vectors"
             detail = f"matches the reference in {cycles:,} simulated {unit}; {obstacle}"
             data = {"method": "simulation", "cycles": cycles}
@@ -93,13 +95,13 @@ class ReferenceOracle:
         if not known:
             detail = "the reference's outputs are always x, so it can fail nothing; reset or drive them"
             return Check("reference", "pass", detail)
-        warnings = tuple(
+        warnings += (
             f"{self.reference.home.where(self.reference.module)}: the reference's {pin.name} was x in every "
             "simulated step, and x is a don't-care; reset or drive it"
             for pin in self.plan.pins.observed
             if pin not in known
         )
-        return Check("reference", "pass", detail, warnings, vouches=True, data=data)
+        return Check("reference", "pass", detail, tuple(warnings), vouches=True, data=data)
 
     def _compare(self, stimulus: Stimulus, expected: Trace, actual: Trace) -> Comparison:
         comparison = Comparison(self.plan, stimulus, expected.words, actual.words)
@@ -118,10 +120,10 @@ class ReferenceOracle:
         return not self.plan.stateful and self.plan.pins.driven_width <= bits
 
     def _affordable(self, cycles: int, pace: float) -> int:
-        """As many of these cycles as fit well within the time limit, at `pace` seconds each, and in memory."""
+        """As many of these cycles, at `pace` seconds each, as fit well within the time and the memory."""
         pins = self.plan.pins
         by_size = _MAX_TRACE_BITS // (4 * (pins.driven_width + pins.observed_width))
-        return max(8, min(cycles, by_size, int(self.settings.timeout / 6 / pace)))
+        return max(8, min(cycles, by_size, int(self.settings.timeout / 4 / pace)))
 
     def _thorough_run(self, values: frozenset[int], cycles: int) -> tuple[Stimulus, Trace]:
         writer = StimulusWriter(self.plan, values, seed=1)
@@ -130,20 +132,33 @@ class ReferenceOracle:
             writer.soak(min(cycles, _SOAK_CYCLES), variant)
         return self._expect(writer.finish())
 
-    def _long(self, values: frozenset[int], pace: float) -> Iterator[Stimulus]:
+    def _long(self, values: frozenset[int], pace: Callable[[], float]) -> Iterator[Stimulus]:
         writer = StimulusWriter(self.plan, values, seed=2)
-        if self._exhaustible(16) and self._affordable(1 << 16, pace) >= 1 << self.plan.pins.driven_width:
+        if self._exhaustible(16) and self._affordable(1 << 16, pace()) >= 1 << self.plan.pins.driven_width:
             writer.exhaustive()
-        writer.mixed(self._affordable(_LONG_CYCLES, pace))
+        writer.mixed(self._affordable(_LONG_CYCLES, pace()))
         yield writer.finish()
         if self.plan.clocks:
             writer = StimulusWriter(self.plan, values, seed=3)
             for variant in range(1, 17):
-                writer.soak(self._affordable(_LONG_CYCLES, pace) // 16 + 1, variant)
+                writer.soak(self._affordable(_LONG_CYCLES, pace()) // 16 + 1, variant)
             yield writer.finish()
             writer = StimulusWriter(self.plan, values, seed=4)
-            writer.soak(self._affordable(_LONG_SOAK_CYCLES, pace), 0)
+            writer.soak(self._affordable(_LONG_SOAK_CYCLES, pace()), 0)
             yield writer.finish()
+
+    def _out_of_reach(self, design: Design) -> Iterator[str]:
+        """A warning for a number that only one of the two has, and that no simulated counter can reach."""
+        ours = constants(design)
+        for value in sorted(ours ^ self._constants):
+            # Masks and sizes are no counts.
+            if value > _LONG_SOAK_CYCLES and min(value.bit_count(), (value + 1).bit_count()) > 1:
+                owner = "design" if value in ours else "reference"
+                yield (
+                    f"{design.home.where(design.module)}: only the {owner} has the constant {value:,}, "
+                    "and simulation never counts that far; if it is a count, make it small with --param"
+                )
+                return
 
     @functools.cached_property
     def _model(self) -> tuple[Netlist, bool] | str:

@@ -104,7 +104,8 @@ def port_faults(reference: Interface, design: Interface) -> Iterator[str]:
             else:
                 yield f"the reference's port {name} is missing; add `{declared}`"
         elif port.direction != wanted.direction:
-            yield f"{name} is an {port.direction}, but an {wanted.direction} of the reference; write `{declared}`"
+            theirs = f"an {wanted.direction} of the reference"
+            yield f"{name} is an {port.direction}, but {theirs}; write `{declared}`"
         elif port.width != wanted.width:
             yield f"{name} has width {port.width}, but {wanted.width} in the reference; write `{declared}`"
         elif len(_indices(port)) != len(_indices(wanted)):

@@ -77,7 +77,7 @@ def _named_low(name: str) -> bool:
 
 
 def constants(design: Design) -> frozenset[int]:
-    """The numbers that it spells out or takes as parameters: the values at which behaviour tends to change."""
+    """The numbers that it spells out or takes as parameters, at which behaviour tends to change."""
     numbers = set()
     for _, module in used(design):
         for literal in find(module, SyntaxKind.IntegerVectorExpression, SyntaxKind.IntegerLiteralExpression):

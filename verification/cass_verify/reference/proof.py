@@ -74,7 +74,7 @@ class Miter:
             "miter.v": self._verilog(difference),
         }
         # PDR gives no answer where signal correspondence has left nothing of the miter; SAT then does.
-        sequential = "scorr; dc2; pdr; write_cex -a cex.txt; iprove"
+        sequential = "lcorr; scorr; dc2; pdr; write_cex -a cex.txt; iprove"
         engine = sequential if self.stateful or self._prelude else "iprove; write_cex -s -a cex.txt"
         yosys = settings.toolchain.yosys()
         with staged([], settings) as simulation:
@@ -103,7 +103,8 @@ class Miter:
             f"read_rtlil gold.il; rename {WRAPPER} gold; read_rtlil gate.il; rename {WRAPPER} gate; "
             f"{clocking}; opt_clean; {zeroed}xprop -split-outputs -assume-def-inputs -required; "
             "chformal -remove; read_verilog miter.v; hierarchy -top miter; proc; flatten; "
-            "opt_expr -keepdc; opt_clean; techmap; setundef -undriven -zero; aigmap; opt_clean -purge; "
+            "opt_expr -fine; opt_clean; wreduce; "
+            "techmap; setundef -undriven -zero; aigmap; "
             "write_aiger -zinit miter.aig"
         )
 
