@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from cass_bench.provenance import digest_of
@@ -12,9 +12,8 @@ if TYPE_CHECKING:
     from cass_agent import Budget
     from cass_steering import Profile
 
-__all__ = ["AGENTS", "KINDS", "MAX_SAMPLES", "Method", "random_like", "seed_for"]
+__all__ = ["AGENTS", "KINDS", "Method", "random_like", "seed_for"]
 
-MAX_SAMPLES = 1000
 AGENTS = ("agent-blind", "agent")
 KINDS = {
     **dict.fromkeys(("base", "iti", "cass", "steered", "random"), "one answer, no feedback"),
@@ -64,8 +63,6 @@ def random_like(profile: "Profile", seed: int) -> "Profile":
 
     Shuffling and negating the coordinates keeps the length of every token's edit exactly.
     """
-    from dataclasses import replace
-
     import numpy as np
 
     rng = np.random.default_rng(seed_for(seed, "random", 0))

@@ -2,6 +2,7 @@
 
 import asyncio
 import fnmatch
+import json
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from cass_bench.methods import Method
 from cass_bench.report import write_reports
 from cass_bench.worker import Plan, Worker, Workers
 from cass_verify import sandbox
+from cass_verify.settings import Settings
 from cass_verify.verdict import CannotJudge
 
 __all__ = ["Progress", "run"]
@@ -46,7 +48,7 @@ def run(
             "variant": benchmark.variant,
             "data": benchmark.digest,
             "problems": [problem.id for problem in problems],
-            "timeout": plan.settings.timeout,
+            "simulation": _described(plan.settings),
             "tools": notes,
         }
         for method in plan.methods:
@@ -59,6 +61,13 @@ def run(
         finally:
             pool.close()
         return write_reports(benchmark, problems, journal)
+
+
+def _described(settings: Settings) -> str:
+    """Those that differ from the defaults. The tools are recorded by their versions, not their place."""
+    defaults = vars(Settings(settings.toolchain))
+    changed = {key: value for key, value in vars(settings).items() if value != defaults[key]}
+    return json.dumps(changed, default=str, sort_keys=True) if changed else "default settings"
 
 
 def _select(plan: Plan, patterns: Sequence[str]) -> list[Problem]:

@@ -95,8 +95,6 @@ class Worker:
 
     def close(self) -> None:
         self._simulators.shutdown(wait=False, cancel_futures=True)
-        if close := getattr(self._generator, "close", None):
-            close()
 
     async def _answer(self, method: Method, problem: Problem) -> Entry:
         assert self._generator

@@ -40,7 +40,7 @@ def test_every_score_says_what_a_sample_was(bench, scripted, solver, design, tmp
     bench(scripted(solver(1, 2, 3)), Method("base"), Method("solutions", answers=answers))
     text = (tmp_path / "run" / "report.md").read_text()
     assert text.startswith("# VerilogEval spec-to-rtl: 6 problems\n")
-    assert "| base | one answer, no feedback | 3/6 | 50.0% (19-81) |" in text
+    assert "| base | one answer, no feedback | 1 | 3/6 | 50.0% (19-81) |" in text
     assert "| base | one answer, no feedback | even half | 1/3 |" in text
     assert "| solutions | answers from elsewhere | 3 | 0 | +50.0 | 0.25 |" in text
     assert "| base | samples 1, profile none, temperature 0.0, top_p 1.0 |" in text

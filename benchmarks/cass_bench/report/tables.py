@@ -43,17 +43,31 @@ def _solved(rates: Summary) -> str:
     return f"{rates['solved']}/{rates['problems']}"
 
 
+def _samples(method: Summary) -> str:
+    counts = sorted({len(samples) for samples in method["results"].values()})
+    return f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
+
+
 def _scores(summary: Summary) -> Table:
     methods = summary["methods"]
     ks = max((list(method["pass_at"]) for method in methods.values()), key=len, default=[])
     rows = [
-        [name, m["kind"], _solved(m), *(_rate(m, k) for k in ks), f"{m['tokens']:,}", f"{m['seconds']:,.1f}"]
+        [
+            name,
+            m["kind"],
+            _samples(m),
+            _solved(m),
+            *(_rate(m, k) for k in ks),
+            f"{m['tokens']:,}",
+            f"{m['seconds']:,.1f}",
+        ]
         for name, m in methods.items()
     ]
     note = "Solved: some sample passed. In brackets: the 95% interval, by problem."
+    note += " Seconds leave out loading the model and checking the problems' references."
     for name, done in summary["unfinished"].items():
         note += f" {name} is left out: it has done {done} of {summary['problems']} problems."
-    headings = ["method", "a sample is", "solved", *(f"pass@{k}" for k in ks), "tokens", "seconds"]
+    headings = ["method", "a sample is", "samples", "solved", *(f"pass@{k}" for k in ks), "tokens", "seconds"]
     return Table("Scores", headings, rows, note)
 
 

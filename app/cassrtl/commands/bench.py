@@ -1,0 +1,225 @@
+"""`cassrtl bench`."""
+
+import contextlib
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cass_verify.verdict import CannotJudge
+from cassrtl import places
+from cassrtl.config import Config
+from cassrtl.display import printable
+from cassrtl.models import load_engine, load_profile
+from cassrtl.options import MODEL, SIMULATION, Json, Output, configured, print_json
+
+if TYPE_CHECKING:
+    from cass_bench.benchmark import Benchmark
+    from cass_bench.methods import Method
+    from cass_bench.runner import Progress
+    from cass_steering import Profile
+
+__all__ = ["app"]
+
+app = typer.Typer(help="Run a benchmark, or only score answers to it.")
+
+_METHODS = ("base", "iti", "cass", "steered", "random", "agent-blind", "agent")
+_TASKS = ("spec-to-rtl", "code-complete", "v1-human", "v1-machine")
+_MAX_SAMPLES = 1000
+
+
+def _verilogeval(config: Config, data: Path | None, task: str | None) -> "Benchmark":
+    from cass_bench.verilogeval import VerilogEval
+
+    return VerilogEval(data, task) if data else VerilogEval.fetch(task, places.cache())
+
+
+def _cvdp(config: Config, data: Path | None, task: str | None) -> "Benchmark":
+    from cass_bench.cvdp import Cvdp
+
+    return Cvdp(data, config.timeout) if data else Cvdp.fetch(places.cache(), config.timeout)
+
+
+def _folder(config: Config, data: Path | None, task: str | None) -> "Benchmark":
+    from cass_bench.folder import Folder
+
+    return Folder() if data is None or (str(data) == "working-specs" and not data.exists()) else Folder(data)
+
+
+def _command(
+    context: typer.Context,
+    config: Config,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Default: the public set, or for folder working-specs."),
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option("--task", metavar="TASK", help=f"VerilogEval only: {', '.join(_TASKS)}.")
+    ] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="M", help=f"{', '.join(_METHODS)}. Repeatable. Default: base.")
+    ] = None,
+    samples: Annotated[
+        int, typer.Option(metavar="N", min=1, max=_MAX_SAMPLES, help="For each problem. One is greedy.")
+    ] = 1,
+    problems: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only these ids. Repeatable.")
+    ] = None,
+    solutions: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Score these answers, or `reference`, with no model.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread problems over this Ray cluster.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="With --ray. Default: one for each GPU or machine.")
+    ] = None,
+    output: Output = None,
+    as_json: Json = False,
+) -> None:
+    from cass_bench.cluster import Cluster
+    from cass_bench.methods import Method
+    from cass_bench.runner import run
+    from cass_bench.solutions import read_solutions
+    from cass_bench.worker import Plan, Worker
+
+    name = context.info_name or ""
+    if task is not None and (name != "verilogeval" or task not in _TASKS):
+        raise CannotJudge(f"{name} has no task {task}; verilogeval has {', '.join(_TASKS)}")
+    if workers and ray is None:
+        raise CannotJudge("--workers counts the workers of a cluster; add --ray ADDRESS")
+    names = [each for each in dict.fromkeys(method or ()) if not (each == "solutions" and solutions)]
+    methods = [_method(each, samples, config) for each in names or ([] if solutions else ["base"])]
+    model = _describe_model(config) if methods else {}
+    benchmark = _BENCHMARKS[name][0](config, data, task)
+    if solutions:
+        methods.append(Method("solutions", answers=read_solutions(solutions, benchmark)))
+    plan = Plan(benchmark, methods, config.settings(), functools.partial(load_engine, config))
+    pool = Worker if ray is None else functools.partial(Cluster, address=ray, count=workers)
+    folder = output or _new_folder(name)
+    with _progress(folder) as progress:
+        report = run(plan, folder, problems or (), model, pool, progress)
+    if as_json:
+        print_json(report)
+    else:
+        _show(report)
+
+
+_BENCHMARKS: dict[str, tuple[Callable[[Config, Path | None, str | None], "Benchmark"], str]] = {
+    "verilogeval": (_verilogeval, "VerilogEval v2 or v1, by its official rules."),
+    "cvdp": (_cvdp, "CVDP's non-agentic problems, each with its own harness."),
+    "folder": (_folder, "Your own tasks: a sub-folder each, with spec.md and a testbench or a reference."),
+}
+for _name, (_, _help) in _BENCHMARKS.items():
+    app.command(_name, help=_help)(configured(MODEL, SIMULATION)(_command))
+
+
+def _method(name: str, samples: int, config: Config) -> "Method":
+    from cass_bench.methods import AGENTS, Method, random_like
+
+    if name not in _METHODS:
+        raise CannotJudge(f"there is no method {name}; the methods are {', '.join(_METHODS)}")
+    seed = config.seed or 0
+    if name in AGENTS:
+        return Method(name, samples, seed, load_profile(config), config.budget())
+    profile = None if name == "base" else _profile_for(name, config)
+    return Method(
+        name, samples, seed, random_like(profile, seed) if profile and name == "random" else profile
+    )
+
+
+def _profile_for(method: str, config: Config) -> "Profile":
+    """`cass` and `iti` need a profile that was fitted that way; `steered` and `random` take any."""
+    profile, fitted = load_profile(config), method in ("cass", "iti")
+    if profile is None or (fitted and profile.method != method):
+        kind = f"{method} profile" if fitted else "profile"
+        raise CannotJudge(f"the method {method} needs a {kind} for {config.model}; name one with --profile")
+    return profile
+
+
+def _describe_model(config: Config) -> dict[str, Any]:
+    from cass_steering.checkpoint import Checkpoint, locate
+
+    described = {"model": config.to_json()["model"], "device": config.device or "the fastest"}
+    # A folder of weights can be trained further and keep its name.
+    if folder := locate(config.model):
+        described["weights"] = Checkpoint.open(config.model, folder).fingerprint
+    return described
+
+
+def _new_folder(benchmark: str) -> Path:
+    return places.cache() / "bench" / f"{benchmark}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+
+
+@contextlib.contextmanager
+def _progress(folder: Path) -> Iterator["Progress"]:
+    """A bar with the time left on a terminal; elsewhere, a line for each tenth."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    # Problems end in bursts, so the rate is taken over the whole stage.
+    display = bars.Progress(
+        "{task.description}",
+        *columns,
+        console=console,
+        speed_estimate_period=1e9,
+        disable=not console.is_terminal,
+    )
+    stages: dict[str, bars.Task] = {}
+
+    def advance(stage: str, done: int, total: int) -> None:
+        if not stages:
+            print(
+                f"Writing to {folder}. To resume a run that stops, give that folder to -o.", file=sys.stderr
+            )
+            display.start()
+        if stage not in stages:
+            display.add_task(stage, total=total, completed=done)
+            stages[stage] = display.tasks[-1]
+        bar = stages[stage]
+        tenth = done * 10 // total > bar.completed * 10 // total
+        display.update(bar.id, completed=done)
+        if tenth and display.disable:
+            left = f", about {bar.time_remaining:.0f} s left" if bar.time_remaining else ""
+            print(f"{stage}: {done} of {total}{left}", file=sys.stderr)
+
+    try:
+        yield advance
+    finally:
+        if stages and not display.disable:
+            display.stop()
+
+
+def _show(report: Mapping[str, Any]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from cass_bench.report import tables, title
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(printable(title(report)), style="bold")
+    for table in tables(report):
+        grid = Table(
+            *(Column(Text(h), overflow="fold") for h in table.headings), box=None, header_style="dim"
+        )
+        for row in table.rows:
+            grid.add_row(*(Text(printable(cell)) for cell in row))
+        console.print(f"\n{table.title}", style="bold")
+        console.print(grid)
+        if table.note:
+            console.print(f" {table.note}", style="dim")
+    console.print(f"\nCode and logs: {Path(report['folder'], 'report.html')}", soft_wrap=True)
