@@ -47,6 +47,7 @@ class Folder:
     def __init__(self, data: Path = WORKING_SPECS) -> None:
         self.variant = "working-specs" if data == WORKING_SPECS else data.resolve().name
         self._tasks = _find_tasks(data)
+        self._references: dict[tuple[str, str], Result] = {}
         specs = {name: read_text(task.spec).strip() for name, task in self._tasks.items()}
         self.problems = tuple(
             Problem(name, half_of(position), _SYSTEM, _PROMPT.format(spec), _MAX_TOKENS, spec + "\n")
@@ -70,7 +71,7 @@ class Folder:
             return Caveat("cannot-run", "it has no tb.v, tb.sv, test_*.py, ref.v or ref.sv")
         if not task.testbenches or not task.reference:
             return None
-        result = self._judge(problem, File.read(task.reference), settings)
+        result = self._judge_reference(problem, task.reference, settings)
         if result.verdict == Verdict.VERIFIED:
             return None
         return Caveat("flawed", f"its reference is not verified: {result.reason}")
@@ -78,8 +79,7 @@ class Folder:
     def score(self, problem: Problem, answer: str, settings: Settings) -> Score:
         task = self._tasks[problem.id]
         if task.reference and answer == self.reference(problem):
-            # The team's own file may include others, which a model's code may not.
-            return _score(self._judge(problem, File.read(task.reference), settings), answer)
+            return _score(self._judge_reference(problem, task.reference, settings), answer)
         return self.score_design(problem, extract_code(answer), settings)
 
     def score_design(self, problem: Problem, code: str, settings: Settings) -> Score:
@@ -100,6 +100,13 @@ class Folder:
     def _oracles(self, problem: Problem) -> Oracles:
         task = self._tasks[problem.id]
         return Oracles(testbenches=task.testbenches, reference=None if task.testbenches else task.reference)
+
+    def _judge_reference(self, problem: Problem, path: Path, settings: Settings) -> Result:
+        """As the team's own file, which may include others where a model's code may not."""
+        key = (problem.id, repr(settings))
+        if key not in self._references:
+            self._references[key] = self._judge(problem, File.read(path), settings)
+        return self._references[key]
 
     def _judge(self, problem: Problem, design: File, settings: Settings) -> Result:
         try:

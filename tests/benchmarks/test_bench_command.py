@@ -64,7 +64,7 @@ def test_each_method_gets_its_profile_and_budget(invoke, scripted, solver, monke
     assert recorded["agent"]["max_tokens"] == 5000
     with pytest.raises(CannotJudge, match="the method cass needs a cass profile for scripted"):
         invoke(*options, "--method=cass")
-    with pytest.raises(CannotJudge, match='with simulation default settings, not {"timeout": 5.0}'):
+    with pytest.raises(CannotJudge, match=r'with simulation default settings, not \{"timeout": 5'):
         invoke(*options, "--timeout", 5)
 
 
