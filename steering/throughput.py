@@ -22,7 +22,8 @@ def prompt_of(engine: Engine, opening: str) -> str:
     return prompt
 
 
-def decode_rate(engine: Engine, prompt: str, batch: int, profile: Profile) -> float:
+def decode_rate(engine: Engine, prompt: str, batch: int) -> float:
+    profile = Profile.random(engine.card)
     steps: list[tuple[float, int]] = []
     requests = [Request(prompt, Sampling(0.8, 0.95, STEPS, seed=seed), profile) for seed in range(batch)]
     for job in engine.submit(requests, lambda count: steps.append((time.perf_counter(), count))):
@@ -40,8 +41,6 @@ with Engine.load(sys.argv[1], cache=Path(sys.argv[2])) as engine:
     [first] = engine.generate([Request(prompt, Sampling(max_tokens=1))])
     print(f"prefill: {first.prompt_tokens / (time.perf_counter() - start):.0f} tokens/s")
     for batch in (1, 8, 32):
-        print(
-            f"decode, batch {batch}: {decode_rate(engine, prompt, batch, Profile.random(engine.card)):.1f} tokens/s"
-        )
+        print(f"decode, batch {batch}: {decode_rate(engine, prompt, batch):.1f} tokens/s")
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 print(f"peak memory: {peak / 1e9:.1f} GB")

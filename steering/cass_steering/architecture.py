@@ -13,7 +13,8 @@ from .errors import ModelError, first_line
 
 def unsupported(name: str, reason: str) -> ModelError:
     return ModelError(
-        f"{name} is not supported: {reason}; use a dense decoder such as Llama, Qwen, Mistral, Gemma, Phi-3 or Granite"
+        f"{name} is not supported: {reason}; "
+        "use a dense decoder such as Llama, Qwen, Mistral, Gemma, Phi-3 or Granite"
     )
 
 
@@ -41,7 +42,8 @@ class Architecture:
             raise
         except Exception as error:  # A config can fail validation, or any line of a model's constructor.
             raise unsupported(name, f"transformers cannot build it ({first_line(error)})") from error
-        attentions = [getattr(layer, "self_attn", None) for layer in getattr(model.base_model, "layers", [])]
+        layers = getattr(model.base_model, "layers", [])
+        attentions: list[Any] = [getattr(layer, "self_attn", None) for layer in layers]
         if not attentions or not all(hasattr(attention, "o_proj") for attention in attentions):
             raise unsupported(name, f"not every layer of {config.model_type} has attention with an o_proj")
         if any(parameter.ndim > 2 for parameter in model.parameters()):

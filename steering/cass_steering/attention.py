@@ -53,7 +53,7 @@ class PagedAttention:
         keys, values = self.store.keys[layer], self.store.values[layer]
         pages, slots = self._destinations
         keys[pages, :, :, slots] = key
-        values[pages, :, slots] = value
+        values[pages, :, slots] = value.nan_to_num()  # One row's overflow must not reach its tile.
         grouped = (query * scale).unflatten(1, (key.shape[1], -1)).split(_TILE)
         mixed = []
         for queries, (pages, owned, key_positions, positions) in zip(grouped, self._tiles, strict=True):

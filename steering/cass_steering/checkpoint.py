@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,16 +77,19 @@ def download(model: str, status: Status, vet: Callable[[Path], object]) -> Path:
             "name a folder written by save_pretrained, or a Hugging Face model id"
         )
     forbid_telemetry()
-    from huggingface_hub import errors, hf_hub_download, snapshot_download
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
 
     try:
+        # With no network this fails at once, where a download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(model, "config.json"))
         folder = Path(hf_hub_download(model, "config.json")).parent
         vet(folder)
         status(f"Downloading {model} (first use only)")
         # Weights come last, so that having them means having everything.
         snapshot_download(model, revision=folder.name, allow_patterns=_SMALL_FILES)
-        weights = [file.name for file in _weight_files(folder)]
-        snapshot_download(model, revision=folder.name, allow_patterns=weights)
+        with suppress(errors.RemoteEntryNotFoundError):
+            for file in _weight_files(folder):  # On this thread, so that Ctrl-C stops it.
+                hf_hub_download(model, file.name, revision=folder.name)
     except ModelError:
         raise
     except errors.GatedRepoError as error:
@@ -113,7 +117,7 @@ def download(model: str, status: Status, vet: Callable[[Path], object]) -> Path:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model's folder. `fingerprint` hashes a sample of each tensor, so it survives copying and resharding."""
+    """A model's folder. `fingerprint` hashes a sample of each tensor, so a resharded copy has the same."""
 
     name: str
     folder: Path
@@ -122,7 +126,8 @@ class Checkpoint:
 
     @classmethod
     def open(cls, name: str, folder: Path) -> "Checkpoint":
-        files, samples = {}, {}
+        files: dict[str, Path] = {}
+        samples: dict[str, bytes] = {}
         for path in _weight_files(folder):
             try:
                 found = _sample_tensors(path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,10 +73,13 @@ class Engine:
         With no `memory_gb` the budget is 8 GB, or what a larger model needs if the machine has it, or most of
         a CUDA device. With no `precision` it is int8 on an x86 processor, and bf16 elsewhere.
         """
+        status = status or (lambda _message: None)
+        status(f"Loading {model}")
         forbid_telemetry()
+        # torch reads this on import. Threads that spin as they wait crawl when another process takes a core.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from . import hardware
 
-        status = status or (lambda _message: None)
         where = hardware.choose_device(device)
         precision = hardware.choose_precision(precision, where)
 
@@ -168,8 +172,8 @@ class Engine:
 
     def _too_long(self, size: str) -> ModelError:
         return ModelError(
-            f"the prompt has {size}, and {self.name} has room for {self.context_length:,} tokens with the answer; "
-            "shorten it, or use a model or memory budget with more room"
+            f"the prompt has {size}, and {self.name} has room for {self.context_length:,} tokens "
+            "with the answer; shorten it, or use a model or memory budget with more room"
         )
 
 

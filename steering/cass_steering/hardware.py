@@ -16,7 +16,7 @@ Precision = Literal["int8", "bf16", "fp32"]
 _GB = 1e9
 _DEFAULT_BUDGET = 8 * _GB
 _LIBRARIES = 0.6 * _GB  # torch, transformers and numba, once imported
-_WORKSPACE = 0.5 * _GB  # one step's activations and logits, and the caller's own data
+_WORKSPACE = 0.75 * _GB  # one step's activations, what malloc holds back, and the caller's own data
 _LEAST_TOKENS = 2048
 _AMPLE_TOKENS = 8192
 
@@ -64,7 +64,7 @@ def available_memory(device: torch.device) -> float:
 def token_capacity(
     name: str, weights: float, per_token: int, memory_gb: float | None, available: float, dedicated: bool
 ) -> int:
-    """How many tokens' keys and values fit beside `weights` bytes. `dedicated` memory is a GPU's own."""
+    """How many tokens' keys and values fit beside `weights` bytes. `dedicated` memory is a GPU's."""
     fixed = weights + _WORKSPACE + _LIBRARIES
     least, machine = fixed + _LEAST_TOKENS * per_token, available + _LIBRARIES
     if least > machine:
@@ -73,8 +73,7 @@ def token_capacity(
             "close other programs, or use a smaller model"
         )
     if memory_gb is None:
-        budget = 0.9 * machine if dedicated else max(_DEFAULT_BUDGET, fixed + _AMPLE_TOKENS * per_token)
-        budget = max(budget, least)
+        budget = max(0.9 * machine if dedicated else _DEFAULT_BUDGET, fixed + _AMPLE_TOKENS * per_token)
     elif not (budget := memory_gb * _GB) >= least:
         raise ModelError(
             f"{name} needs {least / _GB:.1f} GB of memory and the budget is {memory_gb:g} GB; "
@@ -84,7 +83,7 @@ def token_capacity(
 
 
 def keep_freed_memory() -> None:
-    """glibc gives large blocks back to the system after each use, and every step would fault them in again."""
+    """glibc gives large blocks back to the system after use, and each step would fault them in again."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for option, megabytes in ((trim_threshold, 128), (top_pad, 64), (mmap_threshold, 32)):

@@ -11,14 +11,15 @@ from .attention import KeyValueStore, PagedAttention
 from .checkpoint import Checkpoint, Status, download, locate
 from .pages import PAGE
 from .runner import Runner
+from .scheduler import MAX_SEQUENCES
 from .weights import Weights
 
+_LOGIT_COPIES = 6  # alive at once while sampling
 _MAX_TOKENS = 1 << 20  # kept at once, however small the model
 
 
 def open_model(model: str, status: Status) -> tuple[Checkpoint, Architecture]:
     folder = locate(model) or download(model, status, lambda config: Architecture.read(model, config))
-    status(f"Loading {model}")
     return Checkpoint.open(model, folder), Architecture.read(model, folder)
 
 
@@ -54,6 +55,7 @@ def load_runner(
         if architecture.head_size % simd.SPAN == 0:
             attention, stored = CompiledAttention, torch.float16
     per_token = 2 * architecture.layers * architecture.key_heads * architecture.head_size * stored.itemsize
+    size += _LOGIT_COPIES * MAX_SEQUENCES * model.config.vocab_size * 4
     available = hardware.available_memory(device)
     tokens = hardware.token_capacity(
         checkpoint.name, size, per_token, memory_gb, available, device.type == "cuda"

@@ -103,8 +103,11 @@ class DecodeLoop:
         sequence.tokens.append(token)
         sequence.logprob += logprob
         if isnan(logprob):
-            raise ModelError("the model's output is not a number; lower the profile's strength, or use fp32")
-        if token in self._end_tokens:
+            self._scheduler.remove(sequence)
+            sequence.job.settle(
+                ModelError("the model's output is not a number; lower the profile's strength")
+            )
+        elif token in self._end_tokens:
             self._finish(sequence, "eos")
         elif self._has_stopped(sequence):
             self._finish(sequence, "stop")

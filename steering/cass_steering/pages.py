@@ -27,7 +27,7 @@ class Page:
 
 @dataclass(frozen=True)
 class Match:
-    """The first `length` tokens of a prompt are known: `whole` pages to share, and a `partial` one to copy."""
+    """A prompt's first `length` tokens are known: `whole` pages to share, and a `partial` one to copy."""
 
     length: int
     whole: list[Page]
@@ -41,7 +41,8 @@ class PageTree:
         self._idle: dict[Page, None] = {}  # Oldest first. A child is always older than its parent.
 
     def match(self, prompt: Sequence[int]) -> Match:
-        whole, node = [], self._root
+        whole: list[Page] = []
+        node = self._root
         while True:
             start = len(whole) * PAGE
             chunk = tuple(prompt[start : start + PAGE])

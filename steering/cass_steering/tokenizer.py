@@ -1,5 +1,6 @@
 """Text to tokens and back, and the chat template."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
@@ -17,6 +18,7 @@ from .errors import ModelError, first_line
 _SHIELD = "\ufdd0"
 # Some templates print the date whatever the system prompt is, which would change answers daily.
 _FIXED_DATE = date(2025, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
 
 
 class Tokenizer:
@@ -75,13 +77,14 @@ class Tokenizer:
         return prompt + answer_start
 
     def _chat(self, **turns: str) -> str:
+        template = self._templates.get_chat_template()
         prompt: str = self._templates.apply_chat_template(
             [{"role": role, "content": content} for role, content in turns.items()],
+            chat_template=_TODAY.sub(lambda call: repr(_FIXED_DATE.strftime(call[2])), template),
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
             thinking=False,
-            strftime_now=_FIXED_DATE.strftime,
         )
         return prompt
 

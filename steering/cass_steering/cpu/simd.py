@@ -18,7 +18,8 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_FEATURES = set((config.CPU_FEATURES or binding.get_host_cpu_features().flatten()).split(","))
+_TARGET = config.CPU_FEATURES or binding.get_host_cpu_features().flatten()  # type: ignore[attr-defined]
+_FEATURES = set(_TARGET.split(","))
 SUPPORTED = {"+avx2", "+fma", "+f16c"} <= _FEATURES
 VNNI = bool({"+avx512vnni", "+avxvnni"} & _FEATURES)
 LANES = 16 if "+avx512vnni" in _FEATURES else 8
@@ -111,7 +112,7 @@ def _fetch_add(b: _Builder, counter: Value, amount: Value) -> Value:
 
 
 def _quantise_block(b: _Builder, source: Value, target: Value, header: Value) -> None:
-    """Rotate and round 64 floats. The header gets their scale, and what cancels the weights' offset of 128."""
+    """Rotate and round 64 floats. The header gets the scale, and what cancels the weights' offset of 128."""
     floats, one = Vector(F32, BLOCK), Vector(F32, 1)
     x = b.load(floats, b.at(source))
     for bit in (1, 2, 4, 8, 16, 32):
