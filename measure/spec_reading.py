@@ -53,15 +53,15 @@ def cvdp(path: Path) -> Iterator[Case]:
     for number, line in enumerate(path.read_text().splitlines(), 1):
         problem = json.loads(line)
         files = problem["harness"].get("files", problem["harness"])
-        harness = "\n".join(text for name, text in files.items() if name.endswith(".py"))
+        harness = "\n".join(text for name, text in files.items() if re.search(r"test\w*\.py$", name))
         yield Case(number, problem["id"], problem["input"]["prompt"], harness=re.sub(r"#.*", "", harness))
 
 
-def against_reference(spec: Spec, case: Case, settings: Settings) -> dict[str, object]:
+def against_reference(spec: Spec, case: Case, settings: Settings, simulate: bool) -> dict[str, object]:
     sources = preprocess([File(Path("ref.sv"), case.reference)], settings)
     design = Design(sources, roots(sources)[0])
     read = {port.name for port in spec.interface.ports}
-    checks = [oracle.check(design) for oracle in spec_oracles(spec, settings)]
+    checks = [oracle.check(design) for oracle in spec_oracles(spec, settings) if simulate]
     return {
         "all ports": read == {port.name for port in design.interface.ports},
         "misread": interface_faults(spec, design, {}),
@@ -88,6 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--details", action="store_true")
+    parser.add_argument("--ports-only", action="store_true", help="simulate nothing")
     options = parser.parse_args()
     settings = Settings(Toolchain(platformdirs.user_cache_path("cassrtl")))
     sets = {
@@ -105,7 +106,9 @@ def main() -> None:
             try:
                 spec = read_spec(case.spec)
                 found = (
-                    against_reference(spec, case, settings) if case.reference else against_harness(spec, case)
+                    against_reference(spec, case, settings, not options.ports_only)
+                    if case.reference
+                    else against_harness(spec, case)
                 )
                 found["complete"] = spec.complete
             except CannotJudge as error:

@@ -23,10 +23,12 @@ _ITEM = re.compile(
     rf"(?P<name>{NAME})\b(?P<after>(?: {{0,8}}{RANGE}){{0,3}})(?P<notes>(?: {{0,8}}{_NOTE}){{0,3}})"
 )
 _SEPARATOR = re.compile(r" *(?:[,;] *(?:and +|plus +(?:the +)?)?|and +|/ *|& +)")
-_NOT_NAMES = re.compile(
-    r"inputs?|outputs?|inout|(?-i:wire|reg|logic|signed|unsigned)|parameters?|module|and|or|the|all|each|both|none"
-    r"|notes?|description|example|etc|with|which|are|is|bits?|ports?|signals?|tbd|else|if|active|synchronous"
-    r"|asynchronous|registered|combinational|unchanged",
+_NEVER_NAMES = re.compile(
+    r"input|output|inout|wire|reg|logic|signed|unsigned|parameter|module|and|or|else|if|none"
+)
+_ENGLISH = re.compile(
+    r"inputs?|outputs?|parameters?|module|the|all|each|both|none|notes?|description|example|etc|with|which|are|is"
+    r"|bits?|ports?|signals?|tbd|active|a?synchronous|registered|combinational|unchanged|optional|plus",
     re.I,
 )
 
@@ -76,7 +78,11 @@ def parse_run(text: str, line: int, position: int = 0, raw: str = "") -> tuple[l
     inherited: list[str] = []
     end = position
     quoted = set(re.findall(NAME, " ".join(raw.split("`")[1::2])))
-    while (item := _ITEM.match(text, position)) and not _NOT_NAMES.fullmatch(item["name"]):
+    while item := _ITEM.match(text, position):
+        if _NEVER_NAMES.fullmatch(item["name"]) or (
+            _ENGLISH.fullmatch(item["name"]) and item["name"] not in quoted
+        ):
+            break
         if entries and f"`{entries[0].name}`" in raw and item["name"] not in quoted:
             break
         entry = _entry(item, line)

@@ -13,7 +13,7 @@ __all__ = ["interface_faults"]
 def interface_faults(spec: Spec, design: Design, overrides: Mapping[str, str]) -> list[str]:
     """A line with a fix for each breach. `design` already has the values in `overrides`."""
     wanted, built = spec.interface, design.interface
-    if design.elaboration.top is None:
+    if not spec.binding or design.elaboration.top is None:
         return []
     values = {parameter.name: parameter.default or "" for parameter in built.parameters}
     sizing = names_in(" ".join(port.range for port in wanted.ports))

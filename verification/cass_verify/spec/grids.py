@@ -50,13 +50,21 @@ def words(text: str) -> tuple[str, ...]:
 def find_grids(document: Document) -> list[Grid]:
     lines = [line for line in document.lines if not is_rule(line)]
     grids: list[Grid] = []
+    tables: list[list[Row]] = []
+    open_rows: list[Row] = []
     for piped, group in itertools.groupby(lines, _is_piped):
         run = list(group)
-        if piped and len(run) > 1:
-            grids.append(_grid([Row(line.number, _piped_cells(line, run[0])) for line in run]))
-        elif not piped:
+        if not piped:
             grids += _plain_grids(run)
-    return grids
+            open_rows = open_rows if not any(line.raw for line in run) else []
+            continue
+        rows = [Row(line.number, _piped_cells(line, run[0])) for line in run]
+        # A blank line between groups of rows does not end a table.
+        if open_rows and all(re.match(r"[\dxX?-]", cell) for cell in rows[0].cells[:2]):
+            open_rows += rows
+        else:
+            tables.append(open_rows := rows)
+    return sorted([*grids, *(_grid(rows) for rows in tables if len(rows) > 1)], key=lambda grid: grid.line)
 
 
 def _is_piped(line: Line) -> bool:

@@ -52,8 +52,8 @@ def _header(code: str, closed: bool, line: int, name: str) -> Header:
     whole = range(line, line + code.count("\n") + 1)
     # No directive may reach the parser: an include would read the user's files.
     code = code.replace("`", "?")
-    tree = SyntaxTree.fromText(code + "\n;endmodule", SourceManager())
-    modules = find(tree.root, SyntaxKind.ModuleDeclaration) if _is_shallow(code) else []
+    tree = SyntaxTree.fromText(code + "\n;endmodule" if _is_shallow(code) else "", SourceManager())
+    modules = find(tree.root, SyntaxKind.ModuleDeclaration)
     if not modules or modules[0].header.ports is None:
         return Header(whole if closed else range(line, line + 1), name, None)
     module = modules[0]
@@ -68,8 +68,11 @@ def _header(code: str, closed: bool, line: int, name: str) -> Header:
 
 
 def _is_shallow(code: str) -> bool:
-    """Whether no statement is long enough for a chain of operators to overflow the stack."""
-    return all(len(re.findall(r"[-+*/%&|^<>?.]", part)) < 1500 for part in code.split(";"))
+    """Whether its nesting and its chains of operators are short enough not to overflow the stack."""
+    marks = re.findall(r"[(\[{]|\bbegin\b|([)\]}]|\bend\b)", code)
+    depths = itertools.accumulate((-1 if closing else 1 for closing in marks), lambda a, b: max(0, a + b))
+    chains = (len(re.findall(r"[-+*/%&|^<>?.~!]|\bif\b", part)) for part in re.split(r"[;,]|//.*", code))
+    return max(depths, default=0) < 100 and max(chains) < 200 and code.count("else") < 300
 
 
 def _interface(text: str, name: str) -> Interface | None:

@@ -40,6 +40,7 @@ class Reading:
     skipped: tuple[str, ...] = ()
     notes: Mapping[str, str] = field(default_factory=dict)
     """What the spec says beside each port's name."""
+    binding: bool = True
 
 
 def read_interface(document: Document, grids: Sequence[Grid]) -> Reading:
@@ -57,8 +58,9 @@ def read_interface(document: Document, grids: Sequence[Grid]) -> Reading:
     own, skipped = _own_list(lists, name)
     several = len([found for found in lists if found.entries]) > 1
     listed = {"input", "output"} <= {entry.direction for entry in own.entries}
-    if not (listed or several or headers) and spoken.entries:
-        own = PortList("", spoken.entries + own.entries, own.doubts)
+    if is_spoken := bool(spoken.entries) and not (listed or several or headers):
+        named = {entry.name for entry in own.entries}
+        own = PortList("", [e for e in spoken.entries if e.name not in named] + own.entries, own.doubts)
     if any(entry.direction == "input" for entry in own.entries):
         own.entries += _clock_and_reset(document, own.entries)
     ports, notes = _merged(document, own, parameters)
@@ -73,7 +75,7 @@ def read_interface(document: Document, grids: Sequence[Grid]) -> Reading:
         parameters = tuple(parameter for parameter in parameters if parameter.name in used)
     interface = Interface(name, ports, parameters)
     complete = not own.doubts and _is_whole(document, interface, listed)
-    return Reading(interface, complete, None, tuple(skipped), notes)
+    return Reading(interface, complete, None, tuple(skipped), notes, binding=complete or not is_spoken)
 
 
 def _own_header(
@@ -84,10 +86,10 @@ def _own_header(
     for header in headers:
         introduced = SUBMODULE.search(document.lead_in(header.lines.start))
         is_other = introduced or (name and last not in header.lines) or (header.has_body and not name)
-        if header.name != name and is_other:
-            why = "it may not be the module to write"
-        elif header.has_body and document.says(_TO_CHANGE):
+        if header.has_body and document.says(_TO_CHANGE):
             why = "it is code to be changed, and its ports may change too"
+        elif header.name != name and is_other:
+            why = "it may not be the module to write"
         elif header.interface is None:
             why = "it is not a valid Verilog header"
         else:

@@ -109,7 +109,8 @@ def _initial(found: Transitions, states: Sequence[str], reset: str) -> str:
         for clause in sentence.split(";"):
             if re.search(rf"\b(reset\w*|{reset}|initial state|start(s|ing)? (state|in))\b", clause, re.I):
                 after = re.findall(
-                    r"(?=\b(to|into|in|state|is|selects|gives|enters|forces)[:,]? (?:the )?([\w']+))", clause
+                    r"(?=\b(to|into|in|state|is|selects|gives|enters|forces|[Rr]eset)[:,]? (?:the )?([\w']+))",
+                    clause,
                 )
                 named |= {
                     name for word, name in after if len(name) > 1 or not name.isdigit() or word == "state"

@@ -9,7 +9,7 @@ __all__ = ["SUBMODULE", "TOP", "module_name", "modules_named"]
 
 SUBMODULE = re.compile(
     r"\bsub-? ?(module|block)|\bhelper\b|\binstantiat|\b(child|inner|existing|provided|library) (module|block|cell)"
-    r"|\byou are (given|provided)|\b(module|block|cell)s? (\S+ )?(is|are) (already )?(provided|supplied|available)"
+    r"|\b(given|provided with) (\S+ ){1,4}modules?\b|\b(module|block|cell)s? (\S+ )?(is|are) (already )?(provided|supplied|available)"
     r"|\balready exists?\b|\bwe (already )?have (an? |the |this )?(\S+ )?module",
     re.I,
 )

@@ -11,7 +11,9 @@ from cass_verify.spec.widths import is_constant, names_in
 __all__ = ["read_parameters"]
 
 _VALUE = r"(-?\d{0,4}'[sS]?[bodhBODH][0-9a-fA-F_]+|0x[0-9a-fA-F]+|-?\d{1,10})(?![\w']|[.,]\d| ?[-+*/^] ?\w| [kMG]?Hz)"
-_DEFAULT = re.compile(rf"\bdefault(?:s| value)?(?: is set to| is| of| to)? ?[:=]? ?{_VALUE}", re.I)
+_DEFAULT = re.compile(
+    rf"\bdefault(?:s| value)?(?: is set to| is| of| to)? ?[:=]? ?(?:\w{{1,64}} ?= ?)?{_VALUE}", re.I
+)
 _CAPITALS = r"[A-Z][A-Z0-9_]{0,60}"
 _LABEL = re.compile(r"(\d[\d.]* )?(\w+ )?parameters?( \w+)? ?:?", re.I)
 

@@ -1,5 +1,6 @@
 """Ports that a spec gives as a table, a list, aligned columns or an "Inputs:" block."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,10 @@ _STATED = re.compile(
     r"(?: +(?:to|from|of) the (?:design|module|block))?(?P<rest> *$| *[,.;:(].*| {2}.*| +[\d\[].*)",
     re.I,
 )
+_PORT_LIKE = re.compile(
+    r"(?!(?i:param|module|note|each |reset:))(\S+(,? \S+){0,4}?( ?[:(\[]| {2}| - )|\w+$|.{0,40}\b(in|out)put\b)"
+)
+_TITLED = re.compile(r"\b(\w{1,64})(?:'s)? (?:ports|interface)\b")
 _COLUMNS = {
     "direction": r"dir(ection)?\.?|i/?o|in/out|input/output|mode",
     "width": r"(bit[- ]?|port |signal )?(width|size)( ?\(bits?\))?|bits?|# ?bits|range|w",
@@ -58,6 +63,7 @@ def read_port_lists(document: Document, grids: Sequence[Grid], code: set[int]) -
             taken |= {row.line for row in grid.rows}
         elif len(line.text) <= MAX_LINE:
             reader.line(line)
+    reader.doubt_neighbours()
     return [found for found in reader.lists if found.entries or found.doubts]
 
 
@@ -71,6 +77,12 @@ class _Reader:
         self.group: tuple[int, list[str]] | None = None
         """The indent of an item that only groups ports, and the width that it gives them."""
         self.about_ports = False
+        self.read: dict[int, Line] = {}
+        self.unread: list[tuple[Line, PortList]] = []
+        titled = set(re.findall(_TITLED, document.prose))
+        self.titles_modules = not titled.isdisjoint(modules_named(document.source))
+        """Whether labels such as "`adder` ports" name modules, and not buses."""
+        self.last_prose: Line | None = None
         self.aside: Line | None = None
         """The label of the example or other section whose names are not ports."""
         self.mid_sentence = set(re.findall(r"(?<=[a-z,] )[A-Z][a-z]+\b", document.prose))
@@ -78,15 +90,45 @@ class _Reader:
     def doubt(self, number: int, text: str, why: str) -> None:
         self.lists[-1].doubts.append(f"line {number}: skipped {text[:40]!r}: {why}")
 
+    def doubt_neighbours(self) -> None:
+        """An item that was not read, in one list with ports that were, may well be a port too."""
+        runs = list(itertools.accumulate(not line.text for line in self.document.lines))
+        lists = {(runs[number - 1], line.indent, line.bullet) for number, line in self.read.items()}
+        for line, found in self.unread:
+            if (runs[line.number - 1], line.indent, line.bullet) in lists and not line.text.endswith(":"):
+                found.doubts.append(
+                    f"line {line.number}: skipped {line.text[:40]!r}: it does not read as a port"
+                )
+
     def line(self, line: Line) -> None:
         self._leave_scopes(line)
         if self.last and self._continues(line, *self.last):
             return
-        if (block := _BLOCK.fullmatch(line.text)) and (direction := direction_of(block["direction"])):
+        if self._is_wrapped(line):
+            self._prose(line)
+        elif (block := _BLOCK.fullmatch(line.text)) and (direction := self._labelled(block)):
             if not self.aside:
                 self._open_block(line, direction, (block["rest"] or "").strip(), block)
         elif self.aside or line.level or not self._item(line):
             self._prose(line)
+
+    def _labelled(self, label: re.Match[str]) -> Direction | None:
+        """The direction that a label gives. `in` and `out` are also common names of ports."""
+        if label["direction"].lower() in ("in", "out"):
+            names, _ = parse_run((label["rest"] or "").strip(), 1)
+            lists_names = len(names) > 1 or any(self.document.is_code(entry.name) for entry in names)
+            if self.block or not (lists_names or label["rest"] == ""):
+                return None
+        return direction_of(label["direction"])
+
+    def _is_wrapped(self, line: Line) -> bool:
+        """Whether the line only carries on the sentence above it, which may break just before "input"."""
+        above = self.document.lines[line.number - 2] if line.number > 1 else None
+        if above is None or above is not self.last_prose or line.bullet or line.level or "  " in line.text:
+            return False
+        return (
+            len(above.text) > 40 and not above.level and above.text[-1] not in ":." and line.text[0].islower()
+        )
 
     def _leave_scopes(self, line: Line) -> None:
         if self.aside and _closes(self.aside, line):
@@ -153,6 +195,15 @@ class _Reader:
             return False
         if re.match(r"(in|out) ", text) and not self._are_names(entries) and not self.about_ports:
             return False
+        is_sentence = tail.startswith(".") or (
+            not line.bullet and not line.indent and not line.fenced and tail == ","
+        )
+        if (
+            is_sentence
+            and not self.block
+            and not any(self.document.is_code(e.name) or e.ranges for e in entries)
+        ):
+            return False
         description = _DESCRIPTION.sub("", tail, count=1).strip()
         direction = self.block[1] if self.block else None
         if stated and not entries[0].direction:
@@ -164,14 +215,16 @@ class _Reader:
             if not (self.block or self.about_ports):
                 return False
             if self.block and not line.bullet and not line.indent and not tail and len(entries) == 1:
-                return self.document.is_code(entries[0].name) and self._add(line, entries, direction)
+                is_name = self.document.is_code(entries[0].name) or entries[0].name.islower()
+                return (is_name or len(entries[0].name) < 4) and self._add(line, entries, direction)
             direction = direction or self._implied(entries[0])
             if not direction:
                 if self.document.is_code(entries[0].name) and (line.bullet or line.indent):
                     self.doubt(line.number, entries[0].name, "its direction is not given")
                 return False
         elif not (line.bullet or line.indent or line.fenced or self.about_ports or entries[0].ranges):
-            return False
+            if not re.fullmatch(r"; *(//.*)?|", tail):
+                return False
         for entry in entries:
             entry.ranges += shared
             entry.describe(description)
@@ -201,9 +254,13 @@ class _Reader:
             entry.direction = entry.direction or direction
         self.lists[-1].entries += entries
         self.last = line, entries
+        self.read[line.number] = line
         return True
 
     def _prose(self, line: Line) -> None:
+        self.last_prose = line
+        if not self.block and not self.aside and not line.level and _PORT_LIKE.match(line.text):
+            self.unread.append((line, self.lists[-1]))
         if self.block and line.bullet:
             following = self.document.lines[line.number : line.number + 1]
             if line.is_label and following and following[0].indent > line.indent:
@@ -220,13 +277,12 @@ class _Reader:
             self.doubt(line.number, line.text, "it does not read as a port")
         self.block = None
         introduces = line.is_label or line.text.endswith(":")
-        if introduces or not line.bullet:
+        if introduces:
             sentence = self.document.lead_in(line.number + 1) if not line.level else line.text
             opens_module = SUBMODULE.search(sentence) or TOP.search(sentence) or modules_named(line.raw)
-            if introduces and opens_module:
+            if opens_module or (self.titles_modules and _TITLED.search(line.text)):
                 self.lists.append(PortList(sentence))
-            if introduces:
-                self.about_ports = bool(_ABOUT_PORTS.search(sentence) or opens_module)
+            self.about_ports = bool(_ABOUT_PORTS.search(sentence) or opens_module)
         if line.is_label and not self.aside and _NOT_PORTS.search(line.text):
             self.aside = None if re.search(r"\b(ports|interface)\b", line.text, re.I) else line
 
@@ -260,7 +316,10 @@ class _Reader:
         self, number: int, cells: Sequence[str], columns: dict[str, int], default: Direction | None
     ) -> list[Entry]:
         cell = {role: cells[index] for role, index in columns.items() if index < len(cells)}
-        entries, tail = parse_run(cell.get("name", ""), number)
+        name = cell.get("name", "")
+        entries, tail = parse_run(
+            name, number, raw=f"`{name}`" if name.isidentifier() and name.islower() else ""
+        )
         others = [text for index, text in enumerate(cells) if index not in columns.values()]
         direction = default
         for text in (*others, cell.get("type", ""), cell.get("direction", "")):

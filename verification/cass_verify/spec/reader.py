@@ -20,6 +20,8 @@ class Spec:
     interface: Interface
     complete: bool
     """The ports are surely all of them, so a design may have no others."""
+    binding: bool
+    """False where the ports were only picked out of sentences, and so may not fail a design."""
     header: str | None
     """The header of the module to write, as the spec pastes it."""
     clocking: Clocking
@@ -53,6 +55,7 @@ def read_spec(text: str) -> Spec:
         text,
         interface,
         reading.complete,
+        reading.binding,
         reading.header,
         clocking,
         skipped=(*reading.skipped, *(line for line in tables.skipped if line not in awaiting)),

@@ -107,7 +107,9 @@ class _Reader:
         others = {*modules_named(lead_in), *re.findall(r"\b[Mm]odule ([A-Z])\b", lead_in)} - {
             self.interface.name
         }
-        if SUBMODULE.search(lead_in) or (others and self.interface.name):
+        if SUBMODULE.search(lead_in) or (
+            others and (self.interface.name or self.document.says(SUBMODULE.pattern))
+        ):
             raise Unreadable("it may describe another module")
         if _NOT_WANTED.search(lead_in):
             raise Unreadable("it may not show the behaviour that is wanted")

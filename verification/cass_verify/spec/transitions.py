@@ -29,7 +29,7 @@ _STAYS = re.compile(r"stays?|same|hold|no change|unchanged", re.I)
 
 def find_arrows(document: Document) -> list[Line]:
     """The lines that draw a transition, if the spec is about states and there are enough for a machine."""
-    if not document.says(r"\b(states?|fsm|moore|mealy|statediagram)\b"):
+    if not document.says(r"\b(states?|fsm|moore|mealy|statediagram)\b|--[^-\n>]{1,40}-->"):
         return []
     lines = [
         line

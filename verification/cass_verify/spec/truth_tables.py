@@ -35,7 +35,7 @@ def match_columns(grid: Grid, vocabulary: Vocabulary) -> dict[int, Column]:
         column = vocabulary.column(heading)
         if not column and not LABEL.fullmatch(heading):
             column = vocabulary.column(heading, joined=True) if any(map(is_value, cells)) else None
-            if not column and sum(map(is_value, cells)) * 2 >= len(cells):
+            if not column and ("_" in heading or sum(map(is_value, cells)) * 2 >= len(cells)):
                 raise Unmatched(f"the column {heading[:30]!r} is not a port")
         if column:
             columns[index] = column
@@ -86,7 +86,8 @@ def read_truth_table(grid: Grid, vocabulary: Vocabulary) -> Behaviour:
     )
     _require_whole_inputs([columns[index] for index in inputs])
     if conflict := table.conflict():
-        if unread or (len(columns) < len(grid.headings) and table.other_inputs):
+        dropped = [heading for index, heading in enumerate(grid.headings) if index not in columns]
+        if unread or not all(map(LABEL.fullmatch, dropped)) or (dropped and table.other_inputs):
             raise Unreadable(
                 f"lines {conflict.first.line} and {conflict.second.line} differ in what was not read"
             )
