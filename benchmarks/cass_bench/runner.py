@@ -43,7 +43,7 @@ def run(
     problems = _select(plan, patterns)
     with Journal(folder) as journal:
         notes = list(benchmark.prepare(plan.settings))
-        settings = {
+        settings: dict[str, Any] = {
             "benchmark": benchmark.name,
             "variant": benchmark.variant,
             "data": benchmark.digest,

@@ -23,7 +23,7 @@ class Table:
 def title(summary: Summary) -> str:
     some = f"{summary['problems']} of " if summary["problems"] < summary["of"] else ""
     name = _NAMES.get(summary["benchmark"], summary["benchmark"])
-    return f"{name} {summary['variant']}: {some}{summary['of']} problems"
+    return f"{name} {summary['variant']}: {some}{summary['of']} problem{'s' * (summary['of'] != 1)}"
 
 
 def tables(summary: Summary) -> list[Table]:
