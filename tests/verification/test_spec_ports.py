@@ -13,7 +13,9 @@ from cass_verify.verdict import CannotJudge
 
 GAUGE = "i:clk/1 i:load/1 i:level/8 o:total/9"
 STYLES = {
-    "header": "```\nmodule gauge (input clk, load, // strobe\n input [7:0] level, output reg [8:0] total);\n```",
+    "header": (
+        "```\nmodule gauge (input clk, load, // strobe\n input [7:0] level, output reg [8:0] total);\n```"
+    ),
     "old header": "module gauge(clk, load, level, total);\ninput clk, load;\ninput [7:0] level;\n"
     "output [8:0] total;\n\nIt adds up the level.",
     "table": "| Bits | Meaning | **Port** | Dir |\n|---|---|---|---|\n| 1 | a \\| b | `clk`, `load` | in |\n"
@@ -24,9 +26,12 @@ STYLES = {
     "bullets": "Ports are one bit unless stated.\n\n* input clk\n* input load\n* input level (8 bits)\n"
     "* output total (9 bits)",
     "blocks": "## Inputs\n- `clk`: the clock\n- `load` (1 bit): strobe\n  - `0`: wait\n"
-    "- `level`: An 8-bit input, from the probe\n\n## Outputs\n1. **total [8:0]** - the sum\n\n## Notes\n- `acc`: inner",
+    "- `level`: An 8-bit input, from the probe\n\n## Outputs\n1. **total [8:0]** - the sum\n\n"
+    "## Notes\n- `acc`: inner",
     "inline": "Inputs: clk, load (1 bit each), level[7:0]\nOutputs: total (9 bits)",
-    "notes": "Ports:\n- `clk` (input)\n- `load` (in, 1)\n- `level` (input, 8 bits): raw\n- `total`: output, 9 bits",
+    "notes": (
+        "Ports:\n- `clk` (input)\n- `load` (in, 1)\n- `level` (input, 8 bits): raw\n- `total`: output, 9 bits"
+    ),
     "sentence": "It has 1-bit inputs `clk` and `load`, an 8-bit input `level` and a 9-bit output `total`.",
 }
 TIDY = "module gauge(input clk, load, input [7:0] level, output [8:0] total); endmodule"
@@ -46,7 +51,8 @@ def test_every_style_gives_the_same_ports(style, ending):
 @pytest.mark.parametrize(
     "distraction",
     [
-        "Each sample is added on the rising edge, and the running sum depends on the\ninput history. It wraps.",
+        "Each sample is added on the rising edge, and the running sum depends on the\n"
+        "input history. It wraps.",
         "1. Lead-in: nothing happens.\n2. Update: output the sum.",
         "## Example\n\nInputs:\n- sample_a: 3\n\nOutputs:\n- result_a: 3",
         "## Submodule `adder9`\n\nInputs:\n- x_in (9 bits)\n\nOutputs:\n- y_out (9 bits)",

@@ -43,7 +43,8 @@ def function(table):
 @pytest.mark.parametrize(
     "table",
     [
-        "| A | B | Y | Notes |\n|---|---|---|---|\n| 0 | x | 0 | idle |\n| 1 | 0 | **1** | go |\n| 1 | 1 | 0 | |",
+        "| A | B | Y | Notes |\n|---|---|---|---|\n| 0 | x | 0 | idle |\n| 1 | 0 | **1** | go |\n"
+        "| 1 | 1 | 0 | |",
         "a b y\n0 0 0\n0 1 0\n1 0 1\n1 1 0",
         "b a | y\n----+--\n0 0 | 0\n1 0 | 0\n0 1 | 1\n1 1 | 0",
         "| ab | y |\n|--|--|\n| 10 | H |\n| default | L |",
@@ -52,7 +53,8 @@ def function(table):
         "The first match wins.\n\n| a | b | y |\n|--|--|--|\n| x | 1 | 0 |\n| 1 | x | 1 |\n| x | x | 0 |",
         "| a\\b | 1 | 0 |\n|---|---|---|\n| 0 | 0 | 0 |\n| 1 | 0 | 1 |",
         "     a\n b   0   1\n 0 | 0 | 1 |\n 1 | 0 | 0 |",
-        "┌───┬───┬───┐\n│ a │ b │ y │\n├───┼───┼───┤\n│ 0 │ X │ 0 │\n│ 1 │ 0 │ 1 │\n│ 1 │ 1 │ 0 │\n└───┴───┴───┘",
+        "┌───┬───┬───┐\n│ a │ b │ y │\n├───┼───┼───┤\n│ 0 │ X │ 0 │\n│ 1 │ 0 │ 1 │\n│ 1 │ 1 │ 0 │\n"
+        "└───┴───┴───┘",
     ],
 )
 def test_every_layout_gives_the_same_function(table):
@@ -156,15 +158,18 @@ def test_rows_that_contradict_each_other_are_an_error(text, message):
     "machine",
     [
         "State | key=0 | key=1 | open\nSHUT | SHUT | FREE | 0\nFREE | SHUT | FREE | 1",
-        "| Present state | Next state | | Output |\n|-|-|-|-|\n| | key=0 | key=1 | |\n| SHUT | SHUT | FREE | 0 |\n"
+        "| Present state | Next state | | Output |\n|-|-|-|-|\n| | key=0 | key=1 | |\n"
+        "| SHUT | SHUT | FREE | 0 |\n"
         "| FREE | SHUT | FREE | 1 |",
         "state  key  next  open\nSHUT  0  SHUT  0\nSHUT  1  FREE  0\nFREE  0  SHUT  1\nFREE  1  FREE  1",
         "state | key=0 | key=1\nSHUT | SHUT/0 | FREE/0\nFREE | SHUT/1 | FREE/1",
-        "From | Condition | To\nSHUT | key | FREE\nSHUT | else | SHUT\nFREE | !key | SHUT\nFREE | key is high | FREE"
+        "From | Condition | To\nSHUT | key | FREE\nSHUT | else | SHUT\nFREE | !key | SHUT\n"
+        "FREE | key is high | FREE"
         "\n\nopen is 1 only in FREE.",
         "- SHUT -> FREE when key == 1\n- FREE → SHUT if not key\n\nOtherwise it stays in the same state.\n\n"
         "| State | open |\n|--|--|\n| SHUT | 0 |\n| FREE | 1 |",
-        "```mermaid\nstateDiagram-v2\n[*] --> SHUT\nSHUT --> FREE: key / open=0\nSHUT --> SHUT: !key / open=0\n"
+        "```mermaid\nstateDiagram-v2\n[*] --> SHUT\nSHUT --> FREE: key / open=0\n"
+        "SHUT --> SHUT: !key / open=0\n"
         "FREE --> FREE: key / open=1\nFREE --> SHUT: !key / open=1\n```",
         "SHUT (open=0) --key=1--> FREE\nSHUT --key=0--> SHUT\nFREE (open=1) --1--> FREE\nFREE --0--> SHUT",
     ],
@@ -182,7 +187,10 @@ def test_a_map_for_each_output_makes_one_table():
 
 
 def test_wavedrom_is_sampled():
-    lanes = "{signal: [{name:'s', wave:'=.=|=', data:['1','2','3']}, {name:'y', wave:'x==|=', data:'0x10 0x20 0'}]}"
+    lanes = (
+        "{signal: [{name:'s', wave:'=.=|=', data:['1','2','3']}, "
+        "{name:'y', wave:'x==|=', data:'0x10 0x20 0'}]}"
+    )
     assert only(CODER + lanes).markdown().splitlines()[2:] == [
         "| 01 | -------- |",
         "| 01 | 00010000 |",

@@ -211,7 +211,7 @@ def signatures(model: Model, states: list[str], inputs: list[int]) -> dict[str |
         for s, t, vector in itertools.product(states, states, inputs)
         if (s, t) not in apart and (moves[s, vector], moves[t, vector]) in apart
     }:
-        apart |= longer
+        apart.update(longer.items())
     found: dict[str | None, list[tuple[int, ...]]] = {None: [()]}
     for state in states:
         ordered = sorted({apart[state, other] for other in states if (state, other) in apart})

@@ -14,7 +14,10 @@ _RISING = r"\b(rising|positive)[- ](clock[- ])?edge|\bposedge\b"
 _FALLING = r"\b(falling|negative)[- ](clock[- ])?edge|\bnegedge\b"
 _ASYNCHRONOUS = r"\basync(hronous(ly)?)?\b"
 _SYNCHRONOUS = r"\bsync(hronous(ly)?)?\b(?! (operations?|design|logic|circuit|fifo|counter|state|fsm))"
-_NEGATED = r"\b(not|never|no|non)[- ](be )?(an? )?(a?sync|active)|de-?assert\w* sync|(a?sync\w*) (de-?assert|release)"
+_NEGATED = (
+    r"\b(not|never|no|non)[- ](be )?(an? )?(a?sync|active)|de-?assert\w* sync|(a?sync\w*) (de-?assert"
+    r"|release)"
+)
 
 
 def read_clocking(document: Document, inputs: Sequence[Port], notes: Mapping[str, str]) -> Clocking:
@@ -103,7 +106,8 @@ def _clauses(document: Document, reset: str | None, others: set[str]) -> list[st
 def _level(reset: str | None, word: str, digit: int) -> str:
     return (
         rf"\bactive[- ]{word}\b|\basync\w*, {word}\b|\b(asserted|active) (when )?{word}\b"
-        rf"|\b{word}[- ]active\b|^\W*(when|while|if) {reset} (is |==? ?)({word}|{digit}),? [^.]{{0,30}}\b(reset|clear)s?\b"
+        rf"|\b{word}[- ]active\b|^\W*(when|while|if) {reset} (is |==? ?)({word}"
+        rf"|{digit}),? [^.]{{0,30}}\b(reset|clear)s?\b"
     )
 
 

@@ -12,7 +12,8 @@ from cass_verify.spec.document import NAME, Document
 __all__ = ["LABEL", "Column", "Vocabulary", "assemble", "is_value"]
 
 LABEL = re.compile(
-    r"#|no\.?|row|case|index|minterm|m|dec(imal)?( value)?|hex|digit|char(acter)?|glyph|display(s|ed)?|symbol|name"
+    r"#|no\.?|row|case|index|minterm|m|dec(imal)?( value)?|hex|digit|char(acter)?|glyph|display(s"
+    r"|ed)?|symbol|name"
     r"|label|mnemonic|op(eration)?|function|action|meaning|description|notes?|comments?|remarks?|",
     re.I,
 )

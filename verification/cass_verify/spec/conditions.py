@@ -14,7 +14,8 @@ OTHERWISE = re.compile(r"else|otherwise|default|others?", re.I)
 
 _ALWAYS = re.compile(r"|[-*x]|always|any( input)?|unconditional(ly)?|\(?none\)?|true", re.I)
 _TERM = re.compile(
-    r"(?P<negation>[!~]|not )? ?(?P<name>[\w\[\]:]+)(?P<prime>')?(?:(?: ?(?P<relation>==?|!=) ?| is | )(?P<value>[\w'?-]+))?",
+    r"(?P<negation>[!~]|not )? ?(?P<name>[\w\[\]:]+)(?P<prime>')?(?:(?: ?(?P<relation>==?|!=) ?| is "
+    r"| )(?P<value>[\w'?-]+))?",
     re.I,
 )
 

@@ -7,11 +7,17 @@ from cass_verify.interface import Direction
 from cass_verify.spec.document import NAME
 from cass_verify.spec.widths import RANGE, counted, described, noted, ranged
 
-__all__ = ["CLOCK", "DIRECTION", "RESET", "UNREADABLE", "Entry", "direction_of", "parse_run"]
+__all__ = ["CLOCK", "DIRECTION", "RESET", "STATED", "UNREADABLE", "Entry", "direction_of", "parse_run"]
 
 DIRECTION = r"(?:inputs?|outputs?|inouts?|in|out|bidir(?:ectional)?)"
 CLOCK = re.compile(r"((\w+_)?[aphs]?(clk|clock)|ck)(_?(i|in|ref|sys|core))?", re.I)
 RESET = re.compile(r"(\w+_)?[aphsn]?(rst|reset)_?(\w+_)?[nbl]?_?(i|in)?", re.I)
+STATED = re.compile(
+    r"(?:an? +)?(?:[\w*+]{1,40}[- ]bits?,? +)?(?P<direction>" + DIRECTION + r")\b(?: +(?:port|signal))?"
+    r"(?: +(?:to|from|of) the (?:design|module|block))?(?P<rest> *$| *[,.;:(].*| {2}.*| +[\d\[].*)",
+    re.I,
+)
+"""A description that opens with the direction, as in `input, 8 bits`."""
 UNREADABLE = "?"
 """Stands for a range that was given, but not in a form that is understood."""
 
@@ -27,7 +33,8 @@ _NEVER_NAMES = re.compile(
     r"input|output|inout|wire|reg|logic|signed|unsigned|parameter|module|and|or|else|if|none"
 )
 _ENGLISH = re.compile(
-    r"inputs?|outputs?|parameters?|module|the|all|each|both|none|notes?|description|example|etc|with|which|are|is"
+    r"inputs?|outputs?|parameters?|module|the|all|each|both|none|notes?|description|example|etc|with"
+    r"|which|are|is"
     r"|bits?|ports?|signals?|tbd|active|a?synchronous|registered|combinational|unchanged|optional|plus",
     re.I,
 )

@@ -18,7 +18,8 @@ def interface_faults(spec: Spec, design: Design, overrides: Mapping[str, str]) -
     values = {parameter.name: parameter.default or "" for parameter in built.parameters}
     sizing = names_in(" ".join(port.range for port in wanted.ports))
     faults = [
-        f"{design.top} has no parameter {p.name}; add `parameter {p.name} = {p.default or '...'}` to its header"
+        f"{design.top} has no parameter {p.name}; "
+        f"add `parameter {p.name} = {p.default or '...'}` to its header"
         for p in wanted.parameters
         if p.name not in values and _is_required(spec, design, p.name, p.default, sizing)
     ]

@@ -22,7 +22,8 @@ MAX_PORTS = 5000
 _TO_CHANGE = r"\b(bugs?|buggy|fix|wrong|broken|incorrect|modify|extend|change|add|rewrite|convert)\b"
 _OPEN_ENDED = (
     r"\b(additional|other|extra|more|usual|standard|remaining) (\S+ )?(ports|pins|signals|inputs|outputs)\b"
-    r"(?! (are|stay|remain|hold|keep|go|must|should|=))|\b(ports|inputs|outputs) include|at least (these|the following)"
+    r"(?! (are|stay|remain|hold|keep|go|must|should|=))|\b(ports|inputs|outputs) include"
+    r"|at least (these|the following)"
 )
 _ONE_BIT = r"\b(one|1|single)[- ]bits?\b"
 _BY_DEFAULT = (
@@ -142,7 +143,7 @@ def _own_list(lists: Sequence[PortList], name: str | None) -> tuple[PortList, li
         unnamed = not name and len(filled) > 1 and not all(map(is_other, filled[1:]))
         chosen = [] if is_other(filled[0]) or unnamed else filled[:1]
     own = chosen[0] if chosen else PortList()
-    skipped = []
+    skipped: list[str] = []
     for found in filled:
         if found is not own:
             why = f"line {found.entries[0].line}: skipped a list of ports: it may be another module's"

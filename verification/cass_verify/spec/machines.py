@@ -17,15 +17,20 @@ __all__ = ["read_machine"]
 MAX_STATES = 256
 
 _STAYS = (
-    r"\b(otherwise|else|other (cases?|inputs?)|not (listed|shown)|unlisted|no (row|transition|condition|arrow))\b"
+    r"\b(otherwise|else|other (cases?|inputs?)|not (listed|shown)|unlisted|no (row|transition"
+    r"|condition|arrow))\b"
     r"[^.\n]{0,60}\b(stays?|remains?|holds?|keeps?)\b[^.\n]{0,30}\b(state|put|where it is)"
     r"|\b(stays?|remains?|holds?|keeps?)\b[^.\n]{0,30}\bstate\b[^.\n]{0,20}\b(otherwise|unless|in all other)"
 )
 _DELAYED = (
-    r"(?<!not )(?<!un)\bregistered\b|\b(one|a|1)[- ](clock[- ])?(cycle|clock) (later|after|of latency|delay|latency)"
+    r"(?<!not )(?<!un)\bregistered\b|\b(one|a|1)[- ](clock[- ])?(cycle|clock) (later|after|of latency"
+    r"|delay|latency)"
     r"|\bdelayed\b|\blags?\b|outputs? (is|are) (a )?(flop|flip|register)"
 )
-_HIDDEN_STATE = r"\b(time-?outs?|timer|counter)\b|\b(after|for) \w+ (consecutive )?(clock )?(cycles|clocks)\b"
+_HIDDEN_STATE = (
+    r"\b(internal|built-in) (time-?out|timer)\b|\b(after|for) (\d+|[A-Z]+_\w+) (clock )?(cycles"
+    r"|clocks)\b"
+)
 
 
 def read_machine(
@@ -79,9 +84,7 @@ def read_machine(
         raise Unmatched("the module has no reset to start it from")
     if vocabulary.document.says(_DELAYED):
         raise Unreadable("the spec speaks of registered or delayed outputs, so their timing is not certain")
-    if vocabulary.document.says(_HIDDEN_STATE) and vocabulary.document.says(
-        r"\b(except|in addition|also|however)\b"
-    ):
+    if vocabulary.document.says(_HIDDEN_STATE):
         raise Unreadable("the spec adds rules about time that the table does not hold")
     shown = _state_output(machine, vocabulary, codes)
     return replace(machine, rules=(*machine.rules, *shown), initial=_initial(found, states, clocking.reset))
@@ -109,7 +112,8 @@ def _initial(found: Transitions, states: Sequence[str], reset: str) -> str:
         for clause in sentence.split(";"):
             if re.search(rf"\b(reset\w*|{reset}|initial state|start(s|ing)? (state|in))\b", clause, re.I):
                 after = re.findall(
-                    r"(?=\b(to|into|in|state|is|selects|gives|enters|forces|[Rr]eset)[:,]? (?:the )?([\w']+))",
+                    r"(?=\b(to|into|in|state|is|selects|gives|enters|forces|[Rr]eset)[:,]? "
+                    r"(?:the )?([\w']+))",
                     clause,
                 )
                 named |= {
@@ -125,9 +129,11 @@ def _initial(found: Transitions, states: Sequence[str], reset: str) -> str:
 def _outputs_in_prose(vocabulary: Vocabulary, states: Sequence[str], given: set[str]) -> Iterator[Rule]:
     """Moore outputs from sentences such as "done is 1 only in FINISH"."""
     pattern = re.compile(
-        rf"(?:^|[,;:] | and |[Oo]utput )({NAME}) (?:is|=) (1|high|asserted|0|low) (only |exactly )?(?:while |when )?in "
+        rf"(?:^|[,;:] | and |[Oo]utput )({NAME}) (?:is|=) (1|high|asserted|0|low) (only |exactly )?"
+        rf"(?:while |when )?in "
         r"(?:the )?(?:states? )?((?:\w+(?:,? and |,? or |, )){0,32}?\w+)(?: states?)?( only)?"
-        r"(,? and (?:0|1|low|high) (?:otherwise|elsewhere|everywhere else|in (?:all|every) other(?: states?|s)))?"
+        r"(,? and (?:0|1|low|high) (?:otherwise|elsewhere|everywhere else|in (?:all|every) other"
+        r"(?: states?|s)))?"
         rf"(?=[.;]|$|,? and {NAME} (?:is|=)|, {NAME} (?:is|=))"
     )
     for number, sentence in vocabulary.document.sentences:

@@ -8,8 +8,10 @@ from cass_verify.spec.document import NAME, Document
 __all__ = ["SUBMODULE", "TOP", "module_name", "modules_named"]
 
 SUBMODULE = re.compile(
-    r"\bsub-? ?(module|block)|\bhelper\b|\binstantiat|\b(child|inner|existing|provided|library) (module|block|cell)"
-    r"|\b(given|provided with) (\S+ ){1,4}modules?\b|\b(module|block|cell)s? (\S+ )?(is|are) (already )?(provided|supplied|available)"
+    r"\bsub-? ?(module|block)|\bhelper\b|\binstantiat|\b(child|inner|existing|provided"
+    r"|library) (module|block|cell)"
+    r"|\b(given|provided with) (\S+ ){1,4}modules?\b|\b(module|block|cell)s? (\S+ )?(is"
+    r"|are) (already )?(provided|supplied|available)"
     r"|\balready exists?\b|\bwe (already )?have (an? |the |this )?(\S+ )?module",
     re.I,
 )
@@ -19,12 +21,14 @@ _MARKS = r"[`*\"']{0,4}"
 _DECLARED = re.compile(
     rf"\b(?:module|block|design|top(?:-level)?) name\b[\s:*#`\"']{{1,16}}(?:is +{_MARKS})?({NAME})"
     rf"|^[\W_]{{0,8}}(?:top )?module[*]{{0,2}}:[ *`]{{1,8}}({NAME})"
-    rf"|\b(?:module|block)[*]{{0,2}},?\s(?:is |must be |should be |shall be )?(?:named|called)\s{_MARKS}({NAME})"
+    rf"|\b(?:module|block)[*]{{0,2}},?\s(?:is |must be |should be |shall be )?(?:named"
+    rf"|called)\s{_MARKS}({NAME})"
     rf"|\b(?:call|name) (?:it|the module)\s{_MARKS}({NAME})",
     re.I | re.M,
 )
 _MENTIONED = re.compile(
-    rf"\b(?:[Mm]odule|called|named)[*]{{0,2}},?\s\(?[*]{{0,2}}(?:`({NAME})`|([A-Za-z]\w{{0,60}}_\w{{1,60}})\b)"
+    rf"\b(?:[Mm]odule|called|named)[*]{{0,2}},?\s\(?[*]{{0,2}}(?:`({NAME})`"
+    rf"|([A-Za-z]\w{{0,60}}_\w{{1,60}})\b)"
     rf"|`({NAME})`[*]{{0,2}}\s[Mm]odule\b"
 )
 _ENGLISH = re.compile(r"the|an?|is|of|and|should|must|it|this|as|module|name|input|output", re.I)

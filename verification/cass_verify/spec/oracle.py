@@ -108,7 +108,8 @@ class _TableOracle:
         if "spec_result.json" not in run.written:
             cause = next((case.message for case in run.tests if case.message), log.strip()[-200:])
             raise CannotJudge(
-                f"the test of the {behaviour.kind} did not run ({' '.join(cause.split())}); try `cassrtl doctor`"
+                f"the test of the {behaviour.kind} did not run ({' '.join(cause.split())}); "
+                f"try `cassrtl doctor`"
             )
         result = json.loads(run.written["spec_result.json"])
         if found := result["mismatch"]:

@@ -10,7 +10,10 @@ from cass_verify.spec.widths import is_constant, names_in
 
 __all__ = ["read_parameters"]
 
-_VALUE = r"(-?\d{0,4}'[sS]?[bodhBODH][0-9a-fA-F_]+|0x[0-9a-fA-F]+|-?\d{1,10})(?![\w']|[.,]\d| ?[-+*/^] ?\w| [kMG]?Hz)"
+_VALUE = (
+    r"(-?\d{0,4}'[sS]?[bodhBODH][0-9a-fA-F_]+|0x[0-9a-fA-F]+|-?\d{1,10})(?![\w']|[.,]\d| ?[-+*/^] ?\w"
+    r"| [kMG]?Hz)"
+)
 _DEFAULT = re.compile(
     rf"\bdefault(?:s| value)?(?: is set to| is| of| to)? ?[:=]? ?(?:\w{{1,64}} ?= ?)?{_VALUE}", re.I
 )
@@ -40,9 +43,9 @@ def _tabled(grids: Sequence[Grid]) -> Iterator[tuple[str, str | None]]:
         if not named and default is not None and "name" in headings and not is_register_map:
             named = [headings.index("name")]
         for row in grid.rows if named else ():
-            if len(row.cells) == len(headings) and re.fullmatch(NAME, name := row.cells[named[0]]):
-                if default is not None or not name.istitle():
-                    yield name, None if default is None else row.cells[default]
+            name = row.cells[named[0]] if len(row.cells) == len(headings) else ""
+            if re.fullmatch(NAME, name) and (default is not None or not name.istitle()):
+                yield name, None if default is None else row.cells[default]
 
 
 def _listed(document: Document) -> Iterator[tuple[str, str | None]]:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cass_verify.interface import Direction
-from cass_verify.spec.declarations import CLOCK, DIRECTION, RESET, Entry, direction_of, parse_run
+from cass_verify.spec.declarations import CLOCK, DIRECTION, RESET, STATED, Entry, direction_of, parse_run
 from cass_verify.spec.document import MAX_LINE, Document, Line
 from cass_verify.spec.grids import Grid, is_rule
 from cass_verify.spec.naming import SUBMODULE, TOP, modules_named
+from cass_verify.spec.port_tables import port_columns, read_port_row
 from cass_verify.spec.widths import ONE_BIT, noted
 
 __all__ = ["PortList", "read_port_lists"]
@@ -23,21 +24,11 @@ _BLOCK = re.compile(
 _ABOUT_PORTS = re.compile(r"\b(ports?|interface|pins?|pinout|i/o|signals|inputs?|outputs?)\b", re.I)
 _NOT_PORTS = re.compile(r"\b(examples?|internal|test\w*|scenarios?|parameters?|registers|local)\b", re.I)
 _DESCRIPTION = re.compile(r"[,;.]? *$| *(?::|//|[\u2013\u2014]|--? )| {2}|\. ")
-_STATED = re.compile(
-    r"(?:an? +)?(?:[\w*+]{1,40}[- ]bits?,? +)?(?P<direction>" + DIRECTION + r")\b(?: +(?:port|signal))?"
-    r"(?: +(?:to|from|of) the (?:design|module|block))?(?P<rest> *$| *[,.;:(].*| {2}.*| +[\d\[].*)",
-    re.I,
-)
 _PORT_LIKE = re.compile(
-    r"(?!(?i:param|module|note|each |reset:))(\S+(,? \S+){0,4}?( ?[:(\[]| {2}| - )|\w+$|.{0,40}\b(in|out)put\b)"
+    r"(?!(?i:param|module|note|each |reset:))(\S+(,? \S+){0,4}?( ?[:(\[]| {2}| - )|\w+$|.{0,40}\b(in"
+    r"|out)put\b)"
 )
 _TITLED = re.compile(r"\b(\w{1,64})(?:'s)? (?:ports|interface)\b")
-_COLUMNS = {
-    "direction": r"dir(ection)?\.?|i/?o|in/out|input/output|mode",
-    "width": r"(bit[- ]?|port |signal )?(width|size)( ?\(bits?\))?|bits?|# ?bits|range|w",
-    "name": r"(port|signal|pin|input|output)s?( name)?|name",
-    "type": r"(data )?type",
-}
 
 
 @dataclass
@@ -187,7 +178,7 @@ class _Reader:
         elif self.about_ports and line.bullet:
             text = re.sub(r"^[\w ]{1,30}: +(?=(in|out) \w+[\[,;_])", "", text)
         entries, tail = parse_run(text, line.number, raw=line.raw)
-        stated = _STATED.fullmatch(re.sub(r"^ *([:,\u2013\u2014]|- )? *", "", tail))
+        stated = STATED.fullmatch(re.sub(r"^ *([:,\u2013\u2014]|- )? *", "", tail))
         if not entries or not (stated or _DESCRIPTION.match(tail) or (entries[-1].notes and tail[0] == ",")):
             return False
         is_formal = entries[0].ranges or tail.startswith("  ") or re.match(r"(in|out)put ", text)
@@ -205,6 +196,7 @@ class _Reader:
         ):
             return False
         description = _DESCRIPTION.sub("", tail, count=1).strip()
+        is_statement = re.fullmatch(r"; *(//.*)?|", tail)
         direction = self.block[1] if self.block else None
         if stated and not entries[0].direction:
             direction = direction_of(stated["direction"])
@@ -222,9 +214,10 @@ class _Reader:
                 if self.document.is_code(entries[0].name) and (line.bullet or line.indent):
                     self.doubt(line.number, entries[0].name, "its direction is not given")
                 return False
-        elif not (line.bullet or line.indent or line.fenced or self.about_ports or entries[0].ranges):
-            if not re.fullmatch(r"; *(//.*)?|", tail):
-                return False
+        elif not (
+            line.bullet or line.indent or line.fenced or self.about_ports or entries[0].ranges or is_statement
+        ):
+            return False
         for entry in entries:
             entry.ranges += shared
             entry.describe(description)
@@ -289,16 +282,12 @@ class _Reader:
     def table(self, grid: Grid) -> bool:
         """Read a table of ports. False if it is another kind of table."""
         self._leave_scopes(self.document.lines[grid.line - 1])
-        columns: dict[str, int] = {}
-        for role, pattern in _COLUMNS.items():
-            matching = [i for i, heading in enumerate(grid.headings) if re.fullmatch(pattern, heading, re.I)]
-            if len(matching) == 1 or (matching and role != "name"):
-                columns[role] = matching[0]
+        columns = port_columns(grid.headings)
         if "name" not in columns or self.aside:
             return False
         titled = direction_of(grid.headings[columns["name"]].split()[0])
         default = titled or (self.block[1] if self.block else None)
-        rows = [(row, self._row(row.line, row.cells, columns, default)) for row in grid.rows]
+        rows = [(row, read_port_row(row.line, row.cells, columns, default)) for row in grid.rows]
         if sum(bool(entries) for _, entries in rows) * 2 < len(rows):
             if not titled and (default or "direction" in columns or "width" in columns) and self.about_ports:
                 self.doubt(grid.line, " | ".join(grid.headings), "its rows give no name and direction")
@@ -311,32 +300,6 @@ class _Reader:
                 self.doubt(row.line, " | ".join(row.cells), "it gives no plain name and direction")
         self.last = None
         return True
-
-    def _row(
-        self, number: int, cells: Sequence[str], columns: dict[str, int], default: Direction | None
-    ) -> list[Entry]:
-        cell = {role: cells[index] for role, index in columns.items() if index < len(cells)}
-        name = cell.get("name", "")
-        entries, tail = parse_run(
-            name, number, raw=f"`{name}`" if name.isidentifier() and name.islower() else ""
-        )
-        others = [text for index, text in enumerate(cells) if index not in columns.values()]
-        direction = default
-        for text in (*others, cell.get("type", ""), cell.get("direction", "")):
-            if stated := _STATED.fullmatch(re.sub(r" (wire|reg|logic)\b", "", text)):
-                direction = direction_of(stated["direction"])
-        direction = direction_of(cell.get("direction", "")) or direction
-        if tail.strip() or not all(entry.direction or direction for entry in entries):
-            return []
-        size = cell.get("width", "")
-        widths = noted(size, bare=True) or noted(cell.get("type", ""))
-        for entry in entries:
-            entry.direction = entry.direction or direction
-            entry.ranges += widths
-            entry.vague |= bool(size.strip("-")) and not widths
-            entry.signed |= bool(re.search(r"\bsigned\b", size + " " + cell.get("type", "")))
-            entry.describe(" ".join(others))
-        return entries
 
 
 def _closes(opening: Line, line: Line) -> bool:

@@ -161,7 +161,7 @@ class _Reader:
 
 
 def _joined(behaviours: Sequence[Behaviour], skipped: list[str]) -> Iterator[Behaviour]:
-    """The behaviours, with tables over the same inputs made one: a map for each output, or a table in parts."""
+    """The behaviours, with a map for each output, or a table in parts, made one."""
     groups: dict[int, list[Behaviour]] = {}
     for behaviour in behaviours:
         timeless = behaviour.kind != "waveform" and not behaviour.initial and not behaviour.other_inputs
@@ -178,10 +178,9 @@ def _joined(behaviours: Sequence[Behaviour], skipped: list[str]) -> Iterator[Beh
             unread=tuple(note for part in parts for note in part.unread),
         )
         try:
-            conflict = whole.conflict()
+            # Unlike the rows of one table, two tables may be meant for different cases.
+            if conflict := whole.conflict():
+                raise Unreadable(f"lines {conflict.first.line} and {conflict.second.line} disagree")
+            yield whole
         except Unreadable as error:
             skipped.append(f"line {first.line}: skipped the tables: {error}")
-            continue
-        if conflict:
-            raise CannotJudge(str(conflict))
-        yield whole

@@ -1,6 +1,5 @@
 """The transitions of a state machine, from a state table or a list of arrows."""
 
-import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,7 +18,8 @@ ANY_STATE = "*"
 _STATE = r"[\w']{1,64}"
 _ARROW = re.compile(
     rf"(?P<source>{_STATE}|\[\*\])(?: ?\((?P<moore>[^()]*)\))? ?(?:-+ ?(?P<label>[^> -][^>]*?) ?)??-+> ?"
-    rf"(?P<target>{_STATE})(?: ?\((?P<arrived>[^()]*)\))?(?:[ ,]?(?::|(?=if |when |on |else|otherwise|always)) ?(?P<after>.+?))?[.;]?"
+    rf"(?P<target>{_STATE})(?: ?\((?P<arrived>[^()]*)\))?(?:[ ,]?(?::|(?=if |when |on |else|otherwise"
+    rf"|always)) ?(?P<after>.+?))?[.;]?"
 )
 _PRESENT = re.compile(r"((present|current|from)[ _]?)?state( name)?( \S+)?|present|current|from|ps|cs", re.I)
 _NEXT = re.compile(r"(?:next(?:[ _]?state)?|to(?: state)?|ns|goes to)\b(?: \w+\[\d+:\d+\])?[ ,:]*(.*)", re.I)
@@ -62,6 +62,7 @@ class Transitions:
         if not arrow or (arrow["label"] and arrow["after"]):
             raise Unreadable(f"line {line.number} does not read as a transition")
         source, target = arrow["source"], arrow["target"]
+        source = ANY_STATE if source.lower() == "any" else source
         if source == "[*]" or (source.lower() in ("reset", "rst") and not source.isupper()):
             self.marked_initial.add(target)
             return
@@ -191,7 +192,9 @@ def _unfolded(grid: Grid) -> Grid:
     """The table with one line of headings and one value in each cell."""
     first = grid.rows[0].cells if grid.rows else ()
     if len(first) == len(grid.headings) and not first[0] and any("=" in cell for cell in first):
-        titles = itertools.accumulate(grid.headings, lambda earlier, title: title or earlier)
+        titles = list(grid.headings)
+        for index in range(1, len(titles)):
+            titles[index] = titles[index] or titles[index - 1]
         grid = Grid(
             grid.line, tuple(f"{a} {b}".strip() for a, b in zip(titles, first, strict=True)), grid.rows[1:]
         )

@@ -1,5 +1,6 @@
 """Sampled waveforms, as tables or as WaveDrom."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,7 +29,7 @@ def read_waveform(grid: Grid, vocabulary: Vocabulary, clocking: Clocking) -> Beh
         raise Unreadable(f"line {ragged[0]} does not have a cell for each heading")
     times = [re.fullmatch(r"[tT]?(\d{1,12}) ?(\w*)", row.cells[0]) for row in grid.rows]
     ticks = [int(time[1]) for time in times if time]
-    steps = {later - earlier for earlier, later in zip(ticks, ticks[1:], strict=False)}
+    steps = {later - earlier for earlier, later in itertools.pairwise(ticks)}
     if len(ticks) < len(times) or min(steps, default=0) <= 0:
         raise Unreadable("its times are not numbers in rising order")
     signals = Grid(grid.line, grid.headings[1:], tuple(Row(row.line, row.cells[1:]) for row in grid.rows))

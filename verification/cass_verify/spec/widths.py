@@ -81,7 +81,7 @@ def noted(note: str, bare: bool = False) -> list[str]:
 
 
 def described(description: str) -> str | None:
-    """The width that opens a description, as in `A 4-bit input ...`, unless the bits may be something else's."""
+    """The width that opens a description, as in `A 4-bit input`, if it is surely the port's."""
     opening = re.match(r"(?:(?:an?|the) +)?([\w$()*+-]{1,60}?)[- ]bits?\b(.{0,60})", description, re.I)
     if not opening or (width := counted(opening[1])) is None:
         return None
