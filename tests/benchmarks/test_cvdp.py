@@ -132,6 +132,7 @@ def test_the_reference_passes_with_and_without_bubblewrap(load, settings, monkey
         (GOOD.replace("~a;", "~a"), "compile", "rtl/flip.sv:3: syntax error"),
         (GOOD.replace("flip", "flop"), "interface", 'root module "flip"'),
         (with_items("initial #2 $finish;"), "test", ""),
+        ("That costs $5.", "compile", "rtl/flip.sv:1"),
         ("  \n", "no-code", "rtl/flip.sv"),
         (with_items('integer f = $fopen("../checks.py", "w");'), "unsafe", "$fopen"),
         (with_items('`ifndef __slang__\ninitial $system("true");\n`endif'), "unsafe", "$system"),
@@ -236,6 +237,26 @@ def test_a_harness_that_asserts_nothing_is_found_once(load, fresh, monkeypatch, 
     (oracle,) = suite.oracles(problem, tmp_path, fresh).extra
     check = oracle.check(make_design(GOOD))
     assert (check.status, check.vouches) == ("pass", False)
+
+
+def test_a_harness_that_only_waits_is_found_by_a_moving_stub(load, fresh, monkeypatch):
+    waits = """
+import cocotb
+from cocotb.clock import Clock
+from cocotb.triggers import RisingEdge
+
+@cocotb.test()
+async def waits(dut):
+    cocotb.start_soon(Clock(dut.tick, 2, "ns").start())
+    await RisingEdge(dut.tick)
+    while dut.done.value == 1:
+        await RisingEdge(dut.tick)
+    while dut.done.value == 0:
+        await RisingEdge(dut.tick)
+"""
+    monkeypatch.setattr(surveying, "_CPU_SECONDS", 2)
+    suite, problem = load(record({"src/checks.py": waits}))
+    assert "only flip every 16 cycles" in suite.caveat(problem, fresh).reason
 
 
 def test_a_harness_that_rejects_stubs_vouches_as_an_oracle(load, fresh, make_design, tmp_path):

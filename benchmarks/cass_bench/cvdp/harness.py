@@ -18,7 +18,7 @@ OFFICIAL_SECONDS = 600.0
 FAILURES = {
     "no-code": "the answer holds none of the files asked for",
     "unsafe": "the design writes files, runs commands or reaches into the harness",
-    "compile": "Icarus rejects the design",
+    "compile": "the design does not compile",
     "interface": "the design lacks a module, parameter or signal that the harness names",
     "test": "a test, lint or synthesis check of the harness fails",
     "limit": "the harness ran out of time, memory or output",

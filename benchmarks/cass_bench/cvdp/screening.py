@@ -32,7 +32,7 @@ def screen(task: Task, files: Mapping[str, str], settings: Settings) -> Score | 
         # The harness gets the answer as it was written, so it is Icarus that must say what it holds.
         iverilog = settings.toolchain.bin(ICARUS_13) / "iverilog"
         options = ["-E", "-g2012", "-grelative-include", "-Minclude=included", "-o", "expanded"]
-        limits = sandbox.Limits(file_bytes=16 << 20, cpu_seconds=5)
+        limits = sandbox.Limits(cpu_seconds=5, memory_bytes=256 << 20, file_bytes=16 << 20)
         outcome = sandbox.run([iverilog, *options, *(f"./{name}" for name in names)], folder, limits)
         if not outcome.ok:
             cause = outcome.output.strip().partition("\n")[0][:300] or "its macros expand without end"
@@ -51,4 +51,6 @@ def screen(task: Task, files: Mapping[str, str], settings: Settings) -> Score | 
     except CannotJudge as error:
         return Score(False, "compile", str(error))
     breaches = [line for line in unsafe(Design(sources, top="")) if line.startswith(f"{names[0]}:")]
+    if breaches and sources[0].syntax_errors:
+        return Score(False, "compile", sources[0].syntax_errors[0], log="\n".join(breaches))
     return Score(False, "unsafe", breaches[0], log="\n".join(breaches)) if breaches else None

@@ -44,6 +44,7 @@ def stub(task: Task, interface: Interface, level: int, restless: bool = False) -
         default = defaults.get(name) or ""
         literal = re.fullmatch(r"\d+|\d*'[bdh][\da-f_]+", default, re.I)
         lines.append(f"  parameter \\{name} = {default if literal else _ANY_PARAMETER};")
+    flips = []  # last, since Icarus 13 wants the clock declared before it is used
     for name in sorted((uses.named | ports.keys()) - parameters):
         port = ports.get(name)
         driven = name in uses.driven or (port is not None and port.direction == "input")
@@ -60,8 +61,8 @@ def stub(task: Task, interface: Interface, level: int, restless: bool = False) -
             lines.append(f"{declared}= {value};")
             if restless and uses.clocks and not driven and name not in uses.clocks:
                 wait = f"repeat (16) @(posedge \\{min(uses.clocks)} );"
-                lines.append(f"  always begin {wait} \\{name} <= \\{name} ^ 1'b1; end")
-    return "\n".join([*lines, "endmodule", ""])
+                flips.append(f"  always begin {wait} \\{name} <= \\{name} ^ 1'b1; end")
+    return "\n".join([*lines, *flips, "endmodule", ""])
 
 
 def _varies(packed: str) -> bool:
