@@ -1,6 +1,7 @@
 """The one way to take code from a model's answer."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from cass_verify.design import instantiated
@@ -31,13 +32,13 @@ def extract_code(answer: str) -> str:
     return (body + keyword if keyword else code).strip("\n").rstrip() + "\n"
 
 
-def without_strays(code: str, top: str) -> str:
-    """The code without the modules that `top` does not use, such as a testbench that the model added."""
+def without_strays(code: str, top: str, given: Collection[str] = ()) -> str:
+    """The code without copies of the `given` modules, or any that `top` does not use, such as a testbench."""
     source = Source(Path(), code)
     used = [top]
     for name in used:
         if name in source.modules:
-            used += sorted(instantiated([source.modules[name]]) - set(used))
+            used += sorted(instantiated([source.modules[name]]) - {*used, *given})
     if top not in source.modules or "`" in code:
         return code  # with macros about, the tree's offsets are not the text's
     kept = source.without(source.modules.keys() - set(used)).text

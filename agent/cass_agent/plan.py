@@ -23,6 +23,8 @@ class Plan:
     header: str | None
     """None where the model has to work out some of it."""
     clocking: Clocking
+    given: frozenset[str]
+    """The names of the user's modules."""
     library: tuple[str, ...]
     """The user's packages, and the headers of their modules."""
 
@@ -50,7 +52,7 @@ def make_plan(job: Job) -> Plan:
     clocking = job.spec.clocking
     if clocking == Clocking() and reference:
         clocking = next(iter(find_clocking(reference)), clocking)
-    return Plan(top, interface, header, clocking, _library(job))
+    return Plan(top, interface, header, clocking, frozenset(job.given_modules), _library(job))
 
 
 def _named_by_tests(job: Job) -> str | None:

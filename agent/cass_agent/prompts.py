@@ -41,7 +41,7 @@ class Prompts:
         return self._render(faulty=result.code, findings=[*findings, *result.warnings[:_MAX_WARNINGS]])
 
     def code(self, answer: str) -> str:
-        return without_strays(extract_code(self.opening + answer), self.plan.top)
+        return without_strays(extract_code(self.opening + answer), self.plan.top, self.plan.given)
 
     def _render(self, **values: object) -> str:
         system = _TEMPLATES.get_template("system.txt").render()

@@ -9,7 +9,7 @@ import typer
 
 from cass_steering import ModelError
 from cass_verify.verdict import CannotJudge
-from cassrtl.commands import doctor, generate, runs, verify
+from cassrtl.commands import bench, doctor, generate, runs, verify
 from cassrtl.options import INTERRUPTED, fail
 
 __all__ = ["app", "main"]
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(generate.generate)
 app.command()(verify.verify)
+app.add_typer(bench.app, name="bench")
 app.add_typer(runs.app, name="runs")
 app.command()(doctor.doctor)
 
@@ -63,6 +64,7 @@ def main() -> None:
     except typer.TyperException as error:
         fail(f"{error.format_message().rstrip('.')}; see --help", as_json)
     except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         fail("interrupted", as_json, INTERRUPTED)
     except MemoryError:
         fail("the machine ran out of memory; close other programs, or lower --memory-gb", as_json)

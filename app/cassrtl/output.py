@@ -49,10 +49,10 @@ class OutputFolder:
             result["design"] = str(self.path / names[design])
         contents = {names[name]: text for name, text in files.items()}
         contents[names[RESULT]] = json.dumps(result, indent=2) + "\n"
-        ledger = {name: digest for name, digest in ours.items() if name.endswith(".sv")}
+        ledger = {name: digest for name, digest in self._written().items() if name.endswith(".sv")}
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            for name in ours.keys() - ledger.keys() - contents.keys():
+            for name in ours - ledger.keys() - contents.keys():
                 (self.path / name).unlink()
             for name, text in contents.items():
                 self._replace(name, text)
@@ -72,7 +72,11 @@ class OutputFolder:
         choices = itertools.chain([Path(name).name], (f"{stem}_{n}{suffix}" for n in itertools.count(2)))
         return next(choice for choice in choices if choice in ours or not os.path.lexists(self.path / choice))
 
-    def _ours(self) -> dict[str, str]:
+    def _ours(self) -> set[str]:
+        return {name for name in self._written() if os.path.realpath(self.path / name) not in self._inputs}
+
+    def _written(self) -> dict[str, str]:
+        """The files that are still as we wrote them, with their digests."""
         try:
             written = dict(json.loads((self.path / _LEDGER).read_bytes())["sha256"])
         except (OSError, ValueError, KeyError, TypeError):
@@ -81,7 +85,7 @@ class OutputFolder:
             file.name: written[file.name]
             for file in self.path.iterdir()
             if file.name in written and file.is_file() and not file.is_symlink()
-            if os.path.realpath(file) not in self._inputs and _digest(file) == written[file.name]
+            if _digest(file) == written[file.name]
         }
 
 

@@ -94,12 +94,18 @@ class Checker:
 
     def _design(self, files: Sequence[File]) -> Design | Result:
         job = self.job
-        written = preprocess(files, self.settings, job.files)
+        trusted = all(file.trusted for file in files)
+        try:
+            written = preprocess(files, self.settings, job.files)
+        except CannotJudge as error:
+            if trusted:
+                raise
+            check = Check("lint", "fail", str(error))
+            return Result(Verdict.FAILED, check.detail, job.named_top, None, (check,), files[0].text)
         # A model that copies one of the user's modules into its answer does not get to change it.
         sources = combine([*job.given, *(source.without(job.given_modules) for source in written)])
         top = job.top_of(written or sources)
         texts = {str(file.path): file.text for file in (*job.files, *files)}
-        trusted = all(file.trusted for file in files)
         modules = [name for source in sources for name in source.modules]
         if top in modules:
             design = Design(sources, top, trusted, texts)

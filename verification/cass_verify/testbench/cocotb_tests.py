@@ -84,9 +84,9 @@ class CocotbTestbench:
     def _failure(self, run: CocotbRun, log: str) -> Line | None:
         if not run.tests:
             raised = re.findall(r"^\s*(\w*(?:Error|Exception)\b.*)", log, re.MULTILINE)
-            if raised and "No tests" not in raised[-1]:
+            if raised and "No tests" not in raised[0]:
                 raise CannotJudge(
-                    f"the testbench {self.name} cannot be imported: {raised[-1]}; "
+                    f"the testbench {self.name} cannot be imported: {raised[0]}; "
                     "fix it, or name its environment with --python"
                 )
             raise CannotJudge(

@@ -1,6 +1,7 @@
 """A Verilog or SystemVerilog testbench."""
 
 import functools
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -51,6 +52,7 @@ class VerilogTestbench:
     settings: Settings
 
     def check_alone(self, shell: Design, beside: Sequence[Source]) -> None:
+        require_data("", self._unopened)
         others = [source.without({self.top}) for source in beside if not source.syntax_errors]
         sources = joined(Design(tuple(others), self.top), self.sources)
         with staged(sources, self.settings) as simulation:
@@ -92,7 +94,7 @@ class VerilogTestbench:
         end = max((int(text) * tick for kind, text in marks if kind == "time"), default=0.0)
         signals = {port.name for port in design.interface.ports}
         rejection = first_rejection(_lines(outcome.output, tick), self.settings, signals)
-        rejection = rejection or overrun(outcome, limits) or self._abrupt(outcome, log, marks, end)
+        rejection = rejection or overrun(outcome, limits) or self._abrupt(design, outcome, end)
         if rejection:
             require_data("", self._unopened)
         return Trial(
@@ -111,17 +113,20 @@ class VerilogTestbench:
         together = Design(joined(design, self.sources), self.roots[0])
         places = {error.where for error in icarus_errors(compiled)}
         clearer = [str(error) for error in slang_errors(together) if error.where in places]
-        if not clearer and "sorry:" in compiled.output:
+        if design.trusted and not clearer and "sorry:" in compiled.output:
             raise CannotJudge(f"Icarus cannot compile {first_error(compiled)}; write that part more plainly")
         cause = clearer[0] if clearer else first_error(compiled)
         return Trial(Line(f"{self.top} does not fit it: {cause}"), compiled=False, log=compiled.output)
 
-    def _abrupt(self, outcome: Outcome, log: str, marks: list[tuple[str, str]], end: float) -> Line | None:
+    def _abrupt(self, design: Design, outcome: Outcome, end: float) -> Line | None:
+        log, marks = MARK.sub("", outcome.output), MARK.findall(outcome.output)
         if outcome.code:
             fatal = next((line for line in log.splitlines() if line.startswith("FATAL: ")), None)
             if fatal or any(kind == "ended" for kind, _ in marks):
                 return Line(fatal or f"it ended with status {outcome.code}", time_ns=end)
             last = (log.strip().splitlines() or ["no message"])[-1]
+            if not design.trusted:
+                return Line(f"Icarus could not run it: {last}")
             raise CannotJudge(f"Icarus could not run {self.name}: {last}; write that part more plainly")
         if flow.stalled(marks):
             return Line("the simulation hangs: it ended with the testbench still waiting", time_ns=end)
@@ -143,14 +148,17 @@ class VerilogTestbench:
 
     @functools.cached_property
     def _unopened(self) -> list[tuple[str, str]]:
-        """The files that it opens for reading, never writes, and that do not exist."""
+        """The files that it reads, never writes, and that do not exist."""
         missing = []
         for source in self.sources:
             for name, call, _ in system_calls(source.root):
                 words = [t.valueText for t in tokens(call) if t.kind == TokenKind.StringLiteral]
-                if name == "$fopen" and len(words) == 2 and words[1] in ("r", "rb"):
-                    path = words[0].removeprefix("./")
-                    if "%" not in path and path not in source.data and source.text.count(path) == 1:
+                direct = call.kind == SyntaxKind.InvocationExpression and tokens(call)[2].valueText in words
+                if direct and (
+                    name.startswith("$readmem") or (name == "$fopen" and words[1:] in (["r"], ["rb"]))
+                ):
+                    path = os.path.normpath(words[0])
+                    if path not in source.data and source.text.count(words[0]) == 1:
                         missing.append((source.where(call), path))
         return missing
 
