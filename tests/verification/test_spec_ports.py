@@ -53,6 +53,7 @@ def test_every_style_gives_the_same_ports(style, ending):
     [
         "Each sample is added on the rising edge, and the running sum depends on the\n"
         "input history. It wraps.",
+        "First the input w is kept\nthen the gain in 1 step\nlast the bias in 1 step",
         "1. Lead-in: nothing happens.\n2. Update: output the sum.",
         "## Example\n\nInputs:\n- sample_a: 3\n\nOutputs:\n- result_a: 3",
         "## Submodule `adder9`\n\nInputs:\n- x_in (9 bits)\n\nOutputs:\n- y_out (9 bits)",
@@ -94,6 +95,23 @@ def test_an_unread_item_makes_the_list_incomplete():
     spec = read_spec("Inputs:\n- a_in\n- whatever the bus needs\n\nOutputs:\n- y")
     assert not spec.complete
     assert spec.skipped == ("line 3: skipped 'whatever the bus needs': it does not open with a port's name",)
+
+
+@pytest.mark.parametrize("item", ["a0..a3: input, 8 bits", "en: count enable", "en (input, optional)"])
+def test_an_unread_neighbour_makes_the_list_incomplete(item):
+    spec = read_spec(f"Ports\n-----\n- sel: input, 2 bits\n- {item}\n- y: output, 8 bits")
+    assert (ports(spec), spec.complete, len(spec.skipped)) == ("i:sel/2 o:y/8", False, 1)
+
+
+def test_ports_may_be_called_in_and_out():
+    assert ports(read_spec("Inputs:\n- in (8 bits)\nOutputs:\n- out: 3 bits")) == "i:in/8 o:out/3"
+
+
+@pytest.mark.parametrize(
+    "words", ["The testbench module `check_it` runs it.", "It feeds the `sink_a` module."]
+)
+def test_another_modules_name_is_not_taken(words):
+    assert read_spec(f"Write a counter. {words}\n\n{STYLES['inline']}").interface.name is None
 
 
 WIDE = (

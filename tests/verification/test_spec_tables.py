@@ -186,6 +186,18 @@ def test_a_map_for_each_output_makes_one_table():
     assert (read.outputs, read.gaps) == ({"s": 1, "c": 1}, ())
 
 
+def test_headings_may_stand_closer_than_their_cells():
+    rows = "time  level y\n0ns   0     1\n5ns   1     0\n10ns  0     1"
+    assert len(only("module m(input level, output y);\n\n" + rows).rules) == 3
+
+
+def test_a_machine_without_its_register_is_a_truth_table():
+    header = "module m(input state, go, output next_state, busy);\n\nIDLE = 1'b1 and RUN = 1'b0.\n\n"
+    read = only(header + "State | go=0 | go=1 | Output\nIDLE | IDLE | RUN | 0\nRUN | IDLE | IDLE | 1")
+    assert read.gaps == ()
+    assert {"state": "1", "go": "1"} in [r.when for r in read.rules if r.then == {"next_state": "0"}]
+
+
 def test_wavedrom_is_sampled():
     lanes = (
         "{signal: [{name:'s', wave:'=.=|=', data:['1','2','3']}, "

@@ -175,6 +175,8 @@ class Vocabulary:
         if width == 1 or len(binary) * 2 > len(bare):
             return 2
         digits = -(-width // 4)
+        if self.document.says(r"\b(values|numbers|entries) (are )?(given |shown |written )?in hex"):
+            return 16
         if any(re.fullmatch(rf"(?=.*[a-f])[0-9a-f]{{1,{digits}}}", cell) for cell in bare):
             return 16 if width > 3 else None
         long = [cell for cell in bare if re.fullmatch(r"\d{2,300}", cell)]

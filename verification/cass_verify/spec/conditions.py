@@ -39,7 +39,8 @@ def read_outputs(text: str, vocabulary: Vocabulary) -> dict[str, str]:
     outputs = [port for port in vocabulary.ports if port.direction == "output"]
     if "=" in text:
         return _conjunction(text, vocabulary, "output")
-    return _bare(text.strip(), vocabulary, outputs)
+    others = [port for port in outputs if not re.fullmatch(r"(next_)?state", port.name)]
+    return _bare(text.strip(), vocabulary, others or outputs)
 
 
 def _bare(text: str, vocabulary: Vocabulary, ports: Sequence[Port]) -> dict[str, str]:

@@ -35,7 +35,7 @@ _NEVER_NAMES = re.compile(
 _ENGLISH = re.compile(
     r"inputs?|outputs?|parameters?|module|the|all|each|both|none|notes?|description|example|etc|with"
     r"|which|are|is"
-    r"|bits?|ports?|signals?|tbd|active|a?synchronous|registered|combinational|unchanged|optional|plus",
+    r"|these|this|that|it|bits?|ports?|signals?|tbd|active|a?synchronous|registered|combinational|unchanged|optional|plus",
     re.I,
 )
 

@@ -2,8 +2,9 @@
 
 import bisect
 import functools
+import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cass_verify.verdict import CannotJudge
 
@@ -63,6 +64,7 @@ class Document:
             )
         self.source = text.replace("\r\n", "\n").replace("\r", "\n").translate(_LOOKALIKES)
         self.lines: list[Line] = []
+        self._said: dict[str, bool] = {}
         fenced = False
         for number, written in enumerate(self.source.split("\n"), 1):
             raw = re.sub(r"^(> ?)+", "", written).replace("\t", "    ").rstrip()
@@ -75,6 +77,11 @@ class Document:
             level = len(marker[1] or "") if marker and not fenced else 0
             content = plain(body[marker.end() :] if marker else body)
             self.lines.append(Line(number, raw, indent, level, bool(marker and marker[2]), content, fenced))
+
+        for index, (title, underline) in enumerate(itertools.pairwise(self.lines)):
+            is_short = re.fullmatch(r"[A-Z](\w| \w){1,60}", title.text) and not title.level
+            if is_short and re.fullmatch(r"-{3,}|={3,}", underline.raw):
+                self.lines[index] = replace(title, level=2)
 
     @functools.cached_property
     def paragraphs(self) -> list[tuple[int, str]]:
@@ -120,8 +127,6 @@ class Document:
         return self.paragraphs[index - 1][1][-600:] if index else ""
 
     def says(self, pattern: str) -> bool:
-        return self._search(pattern)
-
-    @functools.cached_property
-    def _search(self) -> "functools._lru_cache_wrapper[bool]":
-        return functools.cache(lambda pattern: bool(re.search(pattern, self.prose, re.I)))
+        if pattern not in self._said:
+            self._said[pattern] = bool(re.search(pattern, self.prose, re.I))
+        return self._said[pattern]

@@ -83,17 +83,28 @@ def _piped_cells(line: Line, first: Line) -> tuple[str, ...]:
 def _plain_grids(lines: Sequence[Line]) -> Iterator[Grid]:
     """Runs of lines that fall into the same number of columns."""
     rows = [Row(line.number, _plain_cells(line)) for line in lines]
+    by_number = {line.number: line for line in lines}
     for count, group in itertools.groupby(rows, lambda row: len(row.cells)):
         run = list(group)
+        # Two headings with one space between them look like a phrase, until the rows show otherwise.
+        above = by_number.get(run[0].line - 1)
+        if above and count and run[0].cells[0][0].isdigit() and len(words(above.text)) == count:
+            run.insert(0, Row(above.number, words(above.text)))
         if count > 1 and len(run) > 2:
             yield _grid(run)
 
 
 def _plain_cells(line: Line) -> tuple[str, ...]:
-    if line.level or len(line.raw) > MAX_LINE or (line.bullet and not line.raw.lstrip().startswith("-  ")):
+    if (
+        line.raw.startswith("#")
+        or len(line.raw) > MAX_LINE
+        or (line.bullet and not line.raw.lstrip().startswith("-  "))
+    ):
         return ()
     text = plain(line.raw)
     spaced = tuple(re.split(r" {2,}", text))
+    if len(spaced) == 1 and re.search(r"\b(the|of|is|and|with|that)\b", text):
+        return ()
     is_phrase = any(re.search(r"[A-Za-z]{4} [A-Za-z(]|[A-Za-z] [A-Za-z]{4}", cell) for cell in spaced)
     return spaced if is_phrase and len(spaced) > 1 else words(text) if len(text) < 160 else ()
 

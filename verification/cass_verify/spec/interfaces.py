@@ -154,7 +154,7 @@ def _own_list(lists: Sequence[PortList], name: str | None) -> tuple[PortList, li
 
 def _in_sentences(document: Document, code: set[int]) -> PortList:
     """Ports named in running text, as in "inputs `a` and `b` (8 bits each), and a 1-bit output `y`"."""
-    found = PortList()
+    named: dict[str, Entry] = {}
     label = re.compile(r"(?:\b(\w{1,20})-bit )?\b(inputs?|outputs?)(?:, all \w+,)?(?: are| is|:)? +", re.I)
     for number, sentence in document.sentences:
         for match in label.finditer(sentence) if number not in code else ():
@@ -168,7 +168,8 @@ def _in_sentences(document: Document, code: set[int]) -> PortList:
                 entry.direction = entry.direction or direction_of(match[2])
                 if shared is not None and not entry.ranges:
                     entry.ranges.append(shared)
-                found.entries.append(entry)
+                named.setdefault(entry.name, entry)
+    found = PortList(entries=list(named.values()))
     has_both = {"input", "output"} <= {entry.direction for entry in found.entries}
     return found if has_both and not SUBMODULE.search(document.prose) else PortList()
 
@@ -214,6 +215,9 @@ def _merged(
         direction = entries[0].direction
         if direction is None or any(entry.direction != direction for entry in entries):
             found.doubts.append(f"line {entries[-1].line}: skipped {name}: its direction is not certain")
+            continue
+        if any(re.match(r"\W*(\w+, )*optional\b", entry.notes, re.I) for entry in entries):
+            found.doubts.append(f"line {entries[0].line}: skipped {name}: it is optional")
             continue
         stated = [packed for entry in entries for packed in entry.ranges]
         plain = not any(entry.vague for entry in entries) and name not in excepted | indexed

@@ -31,6 +31,11 @@ _MENTIONED = re.compile(
     rf"|([A-Za-z]\w{{0,60}}_\w{{1,60}})\b)"
     rf"|`({NAME})`[*]{{0,2}}\s[Mm]odule\b"
 )
+_USED = re.compile(
+    r"\b(uses?|using|from|by|into|to|with|feeds|drives|behind|after|before|like|replaces?|inside|parent"
+    r"|(up|down)stream|test ?bench) (the |an? |our )?\W{0,3}$"
+)
+_BENCH = re.compile(r"^tb_|_tb$")
 _ENGLISH = re.compile(r"the|an?|is|of|and|should|must|it|this|as|module|name|input|output", re.I)
 
 
@@ -48,9 +53,8 @@ def module_name(document: Document, taken: Collection[str]) -> str | None:
         for match in pattern.finditer(source):
             name = match[match.lastindex or 0]
             before = re.split(r"[.\n]\s", source[max(0, match.start() - 80) : match.start()])[-1]
-            used = SUBMODULE.search(before + match[0]) or re.search(
-                r"\b(uses?|using|from|by|into) ", before[-16:]
-            )
+            used = SUBMODULE.search(before + match[0]) or _BENCH.search(name)
+            used = used or (_USED.search(before) and not re.search(r"(?i) name\b", match[0]))
             if not (used or name in taken or _ENGLISH.fullmatch(name)):
                 names.setdefault(name, before + match[0])
         tops = [name for name, before in names.items() if TOP.search(before)]

@@ -55,17 +55,22 @@ def _listed(document: Document) -> Iterator[tuple[str, str | None]]:
         if _LABEL.fullmatch(line.text) and not re.search("example|test|local", line.text, re.I):
             in_example = re.search("example", document.lead_in(line.number), re.I) and line.level
             label, indent = None if in_example else line, None
-        elif label and line.text and len(line.text) <= MAX_LINE:
-            if line.level or (line.indent <= label.indent and (label.bullet or not line.bullet)):
+        elif label and line.text.strip("-=") and len(line.text) <= MAX_LINE:
+            if line.level or (line.indent <= label.indent and _ends_list(label, line)):
                 label = None
             elif indent is None or line.indent <= indent:
                 indent = line.indent
                 item = re.match(
-                    rf"(?:parameter )?({NAME}) *(?:= *{_VALUE}|[:(,\u2013\u2014-]| {{2}}|$)", line.text
+                    rf"(?:parameter )?({NAME}) *?(?:(?:=| {{2}}) *{_VALUE}|[:(,\u2013\u2014-]| {{2}}|$)",
+                    line.text,
                 )
                 if item and (item[1].isupper() or "_" in item[1]):
                     stated = _DEFAULT.search(line.text)
                     yield item[1], stated[1] if stated else item[2]
+
+
+def _ends_list(label: Line, line: Line) -> bool:
+    return label.bullet or not (line.bullet or re.match(rf"{_CAPITALS}( ?[=:(]| {{2}})(?!$)", line.text))
 
 
 def _in_sentences(document: Document, code: set[int]) -> Iterator[tuple[str, str | None]]:

@@ -23,7 +23,7 @@ _BLOCK = re.compile(
 )
 _ABOUT_PORTS = re.compile(r"\b(ports?|interface|pins?|pinout|i/o|signals|inputs?|outputs?)\b", re.I)
 _NOT_PORTS = re.compile(r"\b(examples?|internal|test\w*|scenarios?|parameters?|registers|local)\b", re.I)
-_DESCRIPTION = re.compile(r"[,;.]? *$| *(?::|//|[\u2013\u2014]|--? )| {2}|\. ")
+_DESCRIPTION = re.compile(r"[,;.]? *$|[,;]? *//| *(?::|[\u2013\u2014]|--? )| {2}|\. ")
 _PORT_LIKE = re.compile(
     r"(?!(?i:param|module|note|each |reset:))(\S+(,? \S+){0,4}?( ?[:(\[]| {2}| - )|\w+$|.{0,40}\b(in"
     r"|out)put\b)"

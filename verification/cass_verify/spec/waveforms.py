@@ -51,6 +51,8 @@ def read_waveform(grid: Grid, vocabulary: Vocabulary, clocking: Clocking) -> Beh
         raise Unmatched(f"it does not show {next(iter(waveform.other_inputs), clocking.reset)}")
     if clocking.clock and clocking.clock not in waveform.inputs and steps != {1}:
         raise Unreadable("it shows neither the clock nor every cycle")
+    if clocking.clock and not clocking.reset and vocabulary.document.says(r"(?<!no )\breset"):
+        raise Unreadable("no input is surely the reset, so the state that it starts from is not known")
     return _from_reset(waveform) if clocking.reset else waveform
 
 
