@@ -90,8 +90,7 @@ def go_on(state: State) -> str:
 
 
 WORKFLOW = StateGraph(State, context_schema=Workshop)
-WORKFLOW.add_node(plan).add_node(order).add_node(select)
-WORKFLOW.add_node("attempt", attempt)  # type: ignore[call-overload]  # its input is an order, not the state
+WORKFLOW.add_node(plan).add_node(order).add_node(attempt).add_node(select)
 WORKFLOW.add_edge(START, "plan")
 WORKFLOW.add_edge("plan", "order")
 WORKFLOW.add_conditional_edges("order", dispatch, ["attempt", END])

@@ -77,7 +77,7 @@ def _filled_in(known: Interface, other: Interface, may_add: bool) -> Interface:
 def _as_written(design: Design) -> Interface:
     """The design's interface, with ranges in terms of its parameters wherever it has them so."""
     names = {parameter.name for parameter in design.interface.parameters}
-    ranges = {}
+    ranges: dict[str, str] = {}
     for port in find(design.module, SyntaxKind.ImplicitAnsiPort, SyntaxKind.PortDeclaration):
         packed = "".join(map(spelled, find(port.header, SyntaxKind.VariableDimension)))
         used = {name.identifier.valueText for name in find(port.header, SyntaxKind.IdentifierName)}

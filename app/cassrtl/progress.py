@@ -54,6 +54,7 @@ class Progress(Observer):
 
     def _status(self) -> Text:
         return Text(
-            f"round {self._round} of {self._budget.rounds}: {self._judged} of {self._ordered} candidates checked, "
+            f"round {self._round} of {self._budget.rounds}: "
+            f"{self._judged} of {self._ordered} candidates checked, "
             f"{self._tokens:,} tokens written, {self._rate()}"
         )

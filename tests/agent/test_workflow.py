@@ -88,7 +88,8 @@ def test_with_no_oracle_it_is_unverified_after_one_round(run):
 
 def test_the_users_modules_are_shown_and_cannot_be_replaced(run, tmp_path):
     (tmp_path / "step.sv").write_text(
-        "module step #(parameter N = 8) (input [N-1:0] a, input e, output [N-1:0] y);\nassign y = a + e; endmodule"
+        "module step #(parameter N = 8) (input [N-1:0] a, input e, output [N-1:0] y);"
+        "assign y = a + e; endmodule"
     )
     answer = (
         "\nwire [7:0] n; step s (count, en, n);\nalways @(posedge clk) count <= rst ? 0 : n;\nendmodule\n"
@@ -198,7 +199,9 @@ def test_tracing_cannot_be_turned_on_from_the_environment():
 
         do_POST = do_PATCH = do_GET
 
-    script = f"import cassrtl, conftest; print(cassrtl.generate({COUNTER.spec!r}, generator=conftest.Scripted(lambda _: {RIGHT!r})).verdict)"
+    script = f"""import cassrtl, conftest
+model = conftest.Scripted(lambda _: {RIGHT!r})
+print(cassrtl.generate({COUNTER.spec!r}, generator=model).verdict)"""
     with http.server.HTTPServer(("127.0.0.1", 0), Collector) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         env = {"LANGSMITH_TRACING": "true", "LANGCHAIN_TRACING_V2": "true", "LANGSMITH_API_KEY": "none"}

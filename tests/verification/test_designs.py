@@ -143,8 +143,10 @@ def test_what_cannot_be_judged(tmp_path, name, content, cause):
 
 def test_any_file_order(tmp_path):
     files = {
-        "top.sv": "module top (input [`W-1:0] a, output [`W-1:0] y); import pb::*; old u (a, y); localparam P = B; endmodule",
-        "old.v": "`define W 4\nmodule old (input [3:0] bit, output [3:0] logic); assign logic = bit; endmodule",
+        "top.sv": "module top (input [`W-1:0] a, output [`W-1:0] y);"
+        "import pb::*; old u (a, y); localparam P = B; endmodule",
+        "old.v": "`define W 4\nmodule old (input [3:0] bit, output [3:0] logic);"
+        "assign logic = bit; endmodule",
         "b.sv": "package pb; localparam B = pa::A; endpackage",
         "a.sv": "package pa; localparam A = 1; endpackage",
     }

@@ -155,7 +155,8 @@ def test_patterns_replace_the_usual_words(judge):
 def test_helpers_and_data_are_found_beside_it(judge):
     testbench = '`include "inc/defs.vh"\n' + bench(
         "if (y !== gold || y !== rom[i] || `LAST != pkg::LAST) $error;",
-        items='wire [3:0] gold; model m (a, gold); reg [3:0] rom [0:15]; initial $readmemh("../my project/rom.hex", rom);',
+        items="wire [3:0] gold; model m (a, gold);"
+        'reg [3:0] rom [0:15]; initial $readmemh("../my project/rom.hex", rom);',
     )
     beside = {
         "inc/defs.vh": b"\xef\xbb\xbf`define LAST 15 // \xe9\r\n",

@@ -56,6 +56,6 @@ def _differences(said: Clocking, design: Design) -> Iterator[str]:
         wrong := [c for c in resets if c.active_low == (not said.active_low)]
     ):
         yield (
-            f"the spec says that {wrong[0].reset} is active {levels[said.active_low]}, but in the design it is "
-            f"active {levels[not said.active_low]}; invert the test"
+            f"the spec says that {wrong[0].reset} is active {levels[said.active_low]}, "
+            f"but in the design it is active {levels[not said.active_low]}; invert the test"
         )

@@ -55,7 +55,8 @@ def dependencies(
             )
         if len(choices) > 1:
             raise CannotJudge(
-                f"{choices[0].path} and {choices[1].path} both define {name}; name the right one with {option}"
+                f"{choices[0].path} and {choices[1].path} both define {name}; "
+                f"name the right one with {option}"
             )
         found += choices
     return found
@@ -65,7 +66,8 @@ def definers(name: str, beside: Sequence[Source], settings: Settings) -> list[So
     """The neighbouring files that define `name`: those named after it, or else most like the first source."""
     folders = dict.fromkeys([*(source.path.parent for source in beside), *settings.include_dirs])
     paths = sorted(path for folder in folders for path in folder.iterdir() if path.suffix in (".v", ".sv"))
-    ranks = {p: (p.stem == name, len(os.path.commonprefix([p.name, beside[0].path.name]))) for p in paths}
+    own = beside[0].path.name
+    ranks = {p: (p.stem == name, len(os.path.commonprefix([p.name, own]))) for p in paths}  # noqa: RUF071
     found: list[Source] = []
     for path in sorted(ranks, key=ranks.__getitem__, reverse=True)[:_MAX_NEIGHBOURS]:
         if found and ranks[path] < ranks[found[0].path]:

@@ -124,7 +124,7 @@ class Design:
         return replace(self, sources=sources, top=names.get(self.top, self.top))
 
     def with_parameters(self, values: Mapping[str, str]) -> "Design":
-        """A copy whose top module has these defaults, for those it knows, so that every tool sees the same values."""
+        """A copy with these defaults for the parameters it has, so that every tool sees the same values."""
         names = [parameter.name for parameter in self.interface.parameters if parameter.name in values]
         if not names:
             return self

@@ -75,6 +75,10 @@ def preprocess(
 class _Reading:
     """One pass of the preprocessor and the parser over one file."""
 
+    manager: Any
+    tree: Any
+    errors: list[Any]
+
     def __init__(self, file: File, settings: Settings, prelude: str, absent: Sequence[str]) -> None:
         self.file, self.settings, self.prelude = file, settings, prelude
         self.included = {file.path.absolute().parent / name: "" for name in absent}

@@ -19,7 +19,7 @@ _STAGED = re.compile(r"(?:\./)?cassrtl_(\d+)\.sv:(\d+)")
 
 
 class Simulation:
-    """Sources written to a scratch folder with their data. What a tool says of them names the user's files."""
+    """Sources and their data in a scratch folder. What a tool says of them names the user's files."""
 
     def __init__(self, sources: Sequence[Source], settings: Settings, folder: Path) -> None:
         self.sources, self.settings, self.folder = sources, settings, folder

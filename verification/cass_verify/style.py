@@ -4,7 +4,6 @@ pyverilog reads only Verilog-2005. A file that it cannot parse is passed over, a
 """
 
 import functools
-
 import tempfile
 import threading
 from collections.abc import Iterator

@@ -23,8 +23,8 @@ ICARUS_12 = Package("iverilog", "12")
 ICARUS_13 = Package("iverilog", "13")
 YOSYS = Package("yosys", "0.69")
 
-# Yosys needs it only for drawing, and it would bring a whole desktop toolkit along.
-_UNUSED = {"graphviz"}
+# Yosys only draws with Graphviz, and Verilator only builds models with a compiler. Each weighs a gigabyte.
+_UNUSED = ("graphviz", "gcc", "gxx", "clang", "binutils", "make")
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _install(package: Package, prefix: Path) -> None:
         needed = [package.name]
         for name in needed:
             depends = {line.split()[0] for line in records[name].depends}
-            needed += sorted((depends & records.keys()) - _UNUSED - set(needed))
+            needed += sorted(d for d in depends & records.keys() - set(needed) if not d.startswith(_UNUSED))
         await rattler.install(
             [records[name] for name in needed], prefix, cache_dir=downloads, show_progress=True
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pyslang.syntax import SyntaxKind
 
-from cass_verify.dependencies import defines, definers, dependencies, needs
+from cass_verify.dependencies import definers, defines, dependencies, needs
 from cass_verify.design import Design, instantiated, parameter_declarators, roots
 from cass_verify.preprocess import File, MissingInclude, preprocess
 from cass_verify.settings import Settings

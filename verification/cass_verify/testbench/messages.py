@@ -33,7 +33,8 @@ _PASSED_OF = _regex(
 )
 _NUMBER_FIRST = _regex(
     rf"""(?<![\w.'#-])(?P<n>\d+) (?:\s*(?:/|(?:out\ )?of)\s*\d+)? \s+
-    (?P<between>(?:{_THINGS}|total|data|bit|compare|have|were)\s+){{0,2}} (?P<word>{_BAD}(?:\(e?s\))?)(?!\w)"""
+    (?P<between>(?:{_THINGS}|total|data|bit|compare|have|were)\s+){{0,2}}
+    (?P<word>{_BAD}(?:\(e?s\))?)(?!\w)"""
 )
 _LABEL = _regex(r"(?:\b(?:test|vector|case|check|step|time|cycle|at|got|expected|addr\w*)|[@\#])\s*$")
 _NAME_FIRST = _regex(

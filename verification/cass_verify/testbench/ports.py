@@ -7,7 +7,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from cass_verify.design import Design, roots
-from cass_verify.interface import Interface, Parameter, Port
+from cass_verify.interface import Direction, Interface, Parameter, Port
 from cass_verify.source import Node, ancestors, find, spelled, tokens
 from cass_verify.testbench.kit import Kit
 
@@ -44,8 +44,8 @@ def implied_interface(kit: Kit, top: str) -> Interface:
             continue
         width = symbol.type.bitWidth
         packed = _symbolic(symbol, passed) or f"[{width - 1}:0]" * (width > 1)
-        direction = "input" if signal in driven or symbol.type.bitWidth == 0 else "output"
-        ports.append(Port(name, direction, width or None, packed, symbol.type.isSigned))  # type: ignore[arg-type]
+        direction: Direction = "input" if signal in driven or symbol.type.bitWidth == 0 else "output"
+        ports.append(Port(name, direction, width or None, packed, symbol.type.isSigned))
     return Interface(top, tuple(dict.fromkeys(ports)), parameters)
 
 
@@ -59,13 +59,13 @@ def _value(body: Any, expression: str) -> str | None:
 def _symbolic(symbol: Any, passed: dict[str, str]) -> str:
     """A signal's range in terms of the module's parameters, if that is how the testbench declares it."""
     names = {value: name for name, value in passed.items()}
-    declaration = symbol.syntax.parent if symbol.syntax else None
-    ranges = find(declaration.type, SyntaxKind.VariableDimension) if hasattr(declaration, "type") else []
+    kind = getattr(symbol.syntax.parent, "type", None) if symbol.syntax else None
+    ranges = find(kind, SyntaxKind.VariableDimension) if kind else []
     words = [token for dimension in ranges for token in tokens(dimension)]
     used = {token.valueText for token in words if token.kind == TokenKind.Identifier}
-    return "".join(names.get(t.rawText, t.rawText) if t.rawText in used else t.rawText for t in words) * (
-        bool(used) and used <= names.keys()
-    )
+    if not used or not used <= names.keys():
+        return ""
+    return "".join(names[word.rawText] if word.rawText in used else word.rawText for word in words)
 
 
 def _driven(module: Node) -> set[str]:

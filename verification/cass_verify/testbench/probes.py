@@ -84,7 +84,10 @@ def _format(value: str) -> str:
 def observe(design: Design, output: str) -> Observation | None:
     """What the probes of `watched(design)` printed; None if the design was not in the simulation."""
     names = [name for name, _ in _outputs(design)]
-    known, lapsed, levels, parameters = set(), set(), set(), []
+    known: set[str] = set()
+    lapsed: set[str] = set()
+    levels: set[str] = set()
+    parameters = []
     for kind, text in MARK.findall(output):
         if kind == "parameters":
             parameters.append(text)

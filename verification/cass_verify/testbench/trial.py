@@ -41,7 +41,8 @@ class Trial:
 
 
 class Testbench(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def run(self, design: Design, limits: Limits, trace: bool = False) -> Trial:
         """Raises `CannotJudge` where the fault is the testbench's."""

@@ -27,7 +27,8 @@ __all__ = ["VerilogTestbench", "joined"]
 
 _SEVERE = re.compile(r"(ERROR|FATAL): .*:\d+: ")
 _SIMULATOR_NOTE = re.compile(
-    r"VCD (info|warning)|\s+Time: \d+ +Scope: |.*:\d+: \$(finish|stop) called at|WARNING: .*:\d+: (\$|value is)"
+    r"VCD (info|warning)|\s+Time: \d+ +Scope: |.*:\d+: \$(finish|stop) called at"
+    r"|WARNING: .*:\d+: (\$|value is)"
 )
 _WIDTH_WARNING = re.compile(
     r"^(.*:\d+): warning: (Port \d+ .* expects \d+ bits?(?:\(s\))?, (?:got|given) \d+)", re.M
