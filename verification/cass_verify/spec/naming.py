@@ -53,8 +53,8 @@ def module_name(document: Document, taken: Collection[str]) -> str | None:
         for match in pattern.finditer(source):
             name = match[match.lastindex or 0]
             before = re.split(r"[.\n]\s", source[max(0, match.start() - 80) : match.start()])[-1]
-            used = SUBMODULE.search(before + match[0]) or _BENCH.search(name)
-            used = used or (_USED.search(before) and not re.search(r"(?i) name\b", match[0]))
+            is_neighbour = _USED.search(before) and not re.search(r"(?i) name\b", match[0])
+            used = is_neighbour or SUBMODULE.search(before + match[0]) or _BENCH.search(name)
             if not (used or name in taken or _ENGLISH.fullmatch(name)):
                 names.setdefault(name, before + match[0])
         tops = [name for name, before in names.items() if TOP.search(before)]
