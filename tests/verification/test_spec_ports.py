@@ -29,6 +29,8 @@ STYLES = {
     "- `level`: An 8-bit input, from the probe\n\n## Outputs\n1. **total [8:0]** - the sum\n\n"
     "## Notes\n- `acc`: inner",
     "inline": "Inputs: clk, load (1 bit each), level[7:0]\nOutputs: total (9 bits)",
+    "run on": "Inputs: clk, load (1 bit each),\n  level[7:0],\nOutputs: total[8:0],",
+    "one line": "Inputs: clk, load (1 bit each), level[7:0]. Outputs: total[8:0].",
     "notes": (
         "Ports:\n- `clk` (input)\n- `load` (in, 1)\n- `level` (input, 8 bits): raw\n- `total`: output, 9 bits"
     ),

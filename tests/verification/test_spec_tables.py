@@ -198,6 +198,11 @@ def test_a_machine_without_its_register_is_a_truth_table():
     assert {"state": "1", "go": "1"} in [r.when for r in read.rules if r.then == {"next_state": "0"}]
 
 
+def test_an_absurd_range_has_no_width_and_costs_nothing():
+    spec = read_spec("Inputs: a[999999999:0]\nOutputs: y\n\na | y\n0 | 1\n1 | 0")
+    assert spec.interface.inputs[0].width is None
+
+
 def test_wavedrom_is_sampled():
     lanes = (
         "{signal: [{name:'s', wave:'=.=|=', data:['1','2','3']}, "

@@ -128,7 +128,7 @@ class Vocabulary:
                 return None
         if not port:
             return None
-        bounds = re.fullmatch(r"\[(\d+):(\d+)\]", port.range)
+        bounds = re.fullmatch(r"\[(\d+):(\d+)\]", port.range) if port.width else None
         indices = _span(int(bounds[1]), int(bounds[2])) if bounds else _span((port.width or 1) - 1, 0)
         if not set(chosen or ()) <= set(indices):
             return None

@@ -21,6 +21,7 @@ STATED = re.compile(
 UNREADABLE = "?"
 """Stands for a range that was given, but not in a form that is understood."""
 
+_MAX_SHARED = 64
 _NOTE = r"\((?:[^()]|\([^()]{0,100}\)){0,300}\)"
 _ITEM = re.compile(
     rf" *(?:(?:an?|the) +(?=\w+-bit\b))?(?:(?P<count>\w{{1,40}})-bit +(?:(?:flags?|signals?) +)?)?"
@@ -104,7 +105,7 @@ def parse_run(text: str, line: int, position: int = 0, raw: str = "") -> tuple[l
             entry.direction = previous.direction
         if item["notes"]:
             _share(entry, waiting)
-        waiting = [] if entry.ranges else [*waiting, entry]
+        waiting = [] if entry.ranges else [*waiting[-_MAX_SHARED:], entry]
         entries.append(entry)
         previous = entry if item["direction"] or (previous and not item["notes"].count("put")) else None
         end = item.end()

@@ -52,7 +52,10 @@ def _header(code: str, closed: bool, line: int, name: str) -> Header:
     whole = range(line, line + code.count("\n") + 1)
     # No directive may reach the parser: an include would read the user's files.
     code = code.replace("`", "?")
-    tree = SyntaxTree.fromText(code + "\n;endmodule" if _is_shallow(code) else "", SourceManager())
+    try:
+        tree = SyntaxTree.fromText(code + "\n;endmodule" if _is_shallow(code) else "", SourceManager())
+    except RuntimeError:  # how the parser reports statements that nest too deep
+        return Header(whole, name, None)
     modules = find(tree.root, SyntaxKind.ModuleDeclaration)
     if not modules or modules[0].header.ports is None:
         return Header(whole if closed else range(line, line + 1), name, None)

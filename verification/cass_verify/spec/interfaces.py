@@ -1,5 +1,6 @@
 """Weighing a spec's headers, lists and sentences into one interface."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from cass_verify.verdict import CannotJudge
 __all__ = ["MAX_PORTS", "Reading", "read_interface"]
 
 MAX_PORTS = 5000
+_MAX_LABELS = 12
 
 _TO_CHANGE = r"\b(bugs?|buggy|fix|wrong|broken|incorrect|modify|extend|change|add|rewrite|convert)\b"
 _OPEN_ENDED = (
@@ -157,7 +159,7 @@ def _in_sentences(document: Document, code: set[int]) -> PortList:
     named: dict[str, Entry] = {}
     label = re.compile(r"(?:\b(\w{1,20})-bit )?\b(inputs?|outputs?)(?:, all \w+,)?(?: are| is|:)? +", re.I)
     for number, sentence in document.sentences:
-        for match in label.finditer(sentence) if number not in code else ():
+        for match in itertools.islice(label.finditer(sentence), 0 if number in code else _MAX_LABELS):
             entries, tail = parse_run(sentence, number, match.end())
             ends = bool(re.match(r"[.;]|$|,? (and )?(an? |the )?(\S+ )?(in|out)put", tail))
             sure = [e for e in entries if document.is_code(e.name) or e.ranges or CLOCK.fullmatch(e.name)]

@@ -99,7 +99,7 @@ class _Reader:
             self._prose(line)
         elif (block := _BLOCK.fullmatch(line.text)) and (direction := self._labelled(block)):
             if not self.aside:
-                self._open_block(line, direction, (block["rest"] or "").strip(), block)
+                self._open_block(line, direction, (block["rest"] or "").strip())
         elif self.aside or line.level or not self._item(line):
             self._prose(line)
 
@@ -141,32 +141,30 @@ class _Reader:
             entry.notes += " " + line.text[: max(0, 1000 - len(entry.notes))]
         return True
 
-    def _open_block(self, line: Line, direction: Direction, rest: str, label: re.Match[str]) -> None:
+    def _open_block(self, line: Line, direction: Direction, rest: str) -> None:
         self.about_ports = True
-        if not rest:
-            self.block = line, direction
-            return
-        self.block = None
-        following = self.document.lines[line.number : line.number + 20]
-        for later in following:
-            if not rest.endswith((",", ";", " and")) or not later.text:
+        self.block = None if rest else (line, direction)
+        for later in self.document.lines[line.number : line.number + 20]:
+            if not rest.endswith((",", ";", " and")) or not later.text or _BLOCK.fullmatch(later.text):
                 break
-            rest += " " + later.text
-        parts = re.split(r"[.;]? +(?=(?:[Oo]ut|[Ii]n)puts?:)", rest, maxsplit=1)
-        entries, tail = parse_run(parts[0], line.number)
-        if not _DESCRIPTION.match(tail):
+            rest += " " + later.text[:MAX_LINE]
+        first, *others = re.split(r"[.;]? +([Oo]utputs?|[Ii]nputs?): *", rest)
+        if first:
+            self._run(line, direction, first)
+        for label, names in zip(others[::2], others[1::2], strict=True):
+            self._run(line, direction_of(label) or direction, names)
+
+    def _run(self, line: Line, direction: Direction, text: str) -> None:
+        """Read the names that follow a label on its own line."""
+        entries, tail = parse_run(text, line.number)
+        if not entries or not _DESCRIPTION.match(tail):
             entries = entries[:-1] if len(entries) > 2 else []
-            if entries or re.match(r"\w*_", rest) or len(rest) < 60:
-                self.doubt(line.number, rest, "it does not read as a list of names")
+            is_sentence = not entries and len(text) >= 60 and not re.match(r"\w*_", text)
+            if not is_sentence and not re.fullmatch(r"none\.?", text, re.I):
+                self.doubt(line.number, text, "it does not read as a list of names")
         elif len(entries) == 1:
             entries[0].describe(_DESCRIPTION.sub("", tail, count=1).strip())
-        if label["direction"].lower() in ("in", "out") and not self._are_names(entries):
-            return
         self._add(line, entries, direction)
-        if len(parts) > 1 and (second := _BLOCK.fullmatch(parts[1])):
-            self._open_block(
-                line, direction_of(second["direction"]) or direction, second["rest"].strip(), second
-            )
 
     def _item(self, line: Line) -> bool:
         """Read a line that declares ports. False if it is something else."""
