@@ -45,9 +45,9 @@ class Progress(Observer):
             line.append(attempt.verdict, f"not dim {COLOURS[attempt.verdict]}")
             if attempt.verdict != "verified":
                 line.append(f": {printable(attempt.reason)}")
-            self._console.print(
-                line, no_wrap=True, overflow="ellipsis", soft_wrap=not self._console.is_terminal
-            )
+            if self._console.is_terminal:
+                line.truncate(self._console.width, overflow="ellipsis")
+            self._console.print(line, soft_wrap=True)
 
     def _rate(self) -> str:
         return f"{self._tokens / (time.monotonic() - self._started or 1):.0f} tokens/s"

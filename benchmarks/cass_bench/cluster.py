@@ -122,7 +122,7 @@ def _connect(address: str) -> Any:
     try:
         import ray
     except ImportError:
-        raise CannotJudge("--ray needs Ray; install it with pip install 'cassrtl[ray]'") from None
+        raise CannotJudge("--ray needs Ray; install it with pip install ray") from None
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:

@@ -104,5 +104,5 @@ def test_no_cluster_is_started_and_a_missing_ray_is_named(tiny, settings, monkey
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(CannotJudge, match="joins a cluster and starts none"):
         Cluster(Plan(tiny, [], settings), "local")
-    with pytest.raises(CannotJudge, match=r"install it with pip install 'cassrtl\[ray\]'"):
+    with pytest.raises(CannotJudge, match=r"install it with pip install ray"):
         Cluster(Plan(tiny, [], settings), "127.0.0.1:1")

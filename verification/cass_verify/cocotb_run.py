@@ -96,6 +96,8 @@ def run_cocotb(
             "PYTHONPATH": os.pathsep.join(paths),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONUNBUFFERED": "1",
+            # Rewriting asserts, so that they show their values, takes seconds if it covers every import.
+            "COCOTB_REWRITE_ASSERTION_FILES": f"{module}.py" if users_own else "",
         }
         before = set(simulation.folder.glob("*.json"))
         outcome = simulation.run(limits, ("-M", libraries, "-m", "libcocotbvpi_icarus"), env)
