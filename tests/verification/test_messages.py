@@ -63,6 +63,14 @@ Output mismatch
 ✗ FAIL overflow
 Checking overflow... FAILED
 Total mismatched samples is 7 out of 20 samples
+Failed test cases : 1
+errors = 0x00000001
+errors = 0000000a
+UVM_ERROR :    2
+Tests failed .... 3
+| Failed | 1 |
+Mismatches (4)
+FAIL - 0 + 0
 """
 
 NEVER = """
@@ -112,6 +120,12 @@ Checking timeout behaviour
 --- ERROR INJECTION TEST ---
 Starting fail-safe controller testbench
 error-free run
+Failed test cases : 0
+errors = 0x00000000
+UVM_ERROR :    0
+Errors - 0
+Errors -> 0
+Mismatches (0)
 writing error.log
 """
 
@@ -133,6 +147,8 @@ def test_zero_counts_banners_and_signals_do_not(setting):
         ("Test 3: TIMEOUT", Setting.BANNER, Setting.PLAIN),
         ("This testbench prints FAIL on a mismatch", Setting.BANNER, Setting.PLAIN),
         ("Test 2: parity error", Setting.PLAIN, Setting.GUARDED),
+        ("| Failed | 0 |", Setting.PLAIN, Setting.GUARDED),
+        ("Tests failed ........ 0", Setting.PLAIN, Setting.GUARDED),
         ("FAIL: 0", Setting.PLAIN, Setting.GUARDED),
         ("30/32 tests passed", Setting.BANNER, Setting.PLAIN),
     ],

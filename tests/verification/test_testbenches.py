@@ -85,6 +85,21 @@ STYLES = {
     "silent-watchdog": bench("wait (y === want);", items="initial #9000 $finish;"),
     "events-run-out": bench("wait (y === want);", "").replace("always #5", "initial repeat (40) #5"),
     "dumps": bench(items='initial begin $dumpfile("/no/such/tb.vcd"); $dumpvars; end'),
+    "no-spaces": bench(items='initial begin $dumpfile("a");$dumpvars;$display;$display;end'),
+    "colour": bench('if (y !== want) $display("\\033[1;31mFAILED\\033[0m");'),
+    "dots": bench('if (y !== want) $write("FAIL"); else $write(".");'),
+    "assert-warns": bench('assert (y == want) else $warning("hm");'),
+    "log-file": bench(
+        'if (y !== want) $fdisplay(f, "ERROR at %0d", i);',
+        items='integer f; initial begin f = $fopen("../my project/tb.log", "w"); if (!f) $error; end',
+    ),
+    "count-below": bench(COUNT, '$display("Number of errors:"); $display(errors); $finish;'),
+    "table": bench(COUNT, '$display("| Total | Failed |\\n|---|---|\\n| 16 | %0d |", errors); $finish;'),
+    "cycle-watchdog": bench("wait (y === want);", items="always @(posedge clk) if ($time > 9000) $finish;"),
+    "fork-watchdog": bench("while (y !== want) @(posedge clk);", "end #9000; join_any $finish;").replace(
+        "for (", "fork begin for ("
+    ),
+    "idle-watcher": bench(items="initial begin wait (y === 4'bz); errors = 1; end"),
     "includes-design": '`include "inc.v"\n' + bench(),
     "by-position": bench()
     .replace("(.clk(clk), .a(a), .y(y))", "#(4) (clk, a, y)")
@@ -121,6 +136,26 @@ def test_one_that_passes_a_stub_verifies_nothing(judge, check):
     result = judge(RIGHT, bench(check))
     assert result.verdict == "unverified"
     assert "also passes with every output held" in result.reason
+
+
+def test_a_pass_that_is_withheld_verifies_nothing(judge):
+    testbench = bench(COUNT + "if (i < 2 && errors) $error;", 'if (!errors) $display("ALL PASSED"); $finish;')
+    assert judge(RIGHT, testbench).verdict == "verified"
+    assert "never printed its closing 'ALL PASSED'" in judge(WRONG, testbench).reason
+
+
+def test_array_ports(judge):
+    design = "module swap (input [3:0] a [2], output [3:0] y [2]); assign y[0] = a[1], y[1] = a[0]; endmodule"
+    testbench = """module tb; logic [3:0] a [2]; wire [3:0] y [2]; swap dut (a, y);
+    initial begin a[0] = 1; a[1] = 2; #1 if (%s) $error; end endmodule"""
+    assert judge(design, testbench % "y[0] !== 2 || y[1] !== 1").verdict == "verified"
+    assert "also passes" in judge(design, testbench % "0").reason
+
+
+def test_a_data_files_name_may_be_put_together(judge):
+    items = 'parameter DIR = "vec"; reg [3:0] rom [0:15]; initial $readmemh({DIR, "/rom.hex"}, rom);'
+    beside = {"vec/rom.hex": " ".join(f"{(i + 1) % 16:x}" for i in range(16))}
+    assert judge(RIGHT, bench("if (y !== rom[i]) $error;", items=items), beside=beside).verdict == "verified"
 
 
 def test_a_constant_needs_only_the_other_constant_rejected(judge):
@@ -183,6 +218,7 @@ def test_a_design_cannot_stand_in_for_the_testbenchs_model(judge):
 BROKEN = {
     "tb.sv:9": bench("if (y !== want) $error"),
     "undeclared identifier 'wnat'": bench("if (y !== wnat) $error;"),
+    "$eror() is not defined": bench("if (y !== want) $eror;"),
     "no way to end": bench(end=""),
     "has no way to end": bench('if (y !== want) begin $display("FAIL"); $finish; end', ""),
     "needs model": bench(items="model m ();"),

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -21,6 +21,7 @@ from cass_verify.verdict import CannotJudge
 
 __all__ = ["CocotbRun", "TestCase", "run_cocotb"]
 
+_START_UP_SECONDS = 5  # Python's and cocotb's, which is not the design's doing
 _LOCATE = """
 import importlib.util, json, os, find_libpython
 package = os.path.dirname(importlib.util.find_spec("cocotb").origin)
@@ -100,6 +101,8 @@ def run_cocotb(
             "COCOTB_REWRITE_ASSERTION_FILES": f"{module}.py" if users_own else "",
         }
         before = set(simulation.folder.glob("*.json"))
+        limits = limits or simulation.limits
+        limits = replace(limits, seconds=limits.seconds + _START_UP_SECONDS)
         outcome = simulation.run(limits, ("-M", libraries, "-m", "libcocotbvpi_icarus"), env)
         written = {p.name: simulation.read(p.name) for p in set(simulation.folder.glob("*.json")) - before}
         tests = _tests(simulation.read("results.xml")) if outcome.exceeded is None else ()

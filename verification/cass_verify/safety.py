@@ -9,7 +9,7 @@ from pyslang.syntax import SyntaxKind
 from cass_verify.design import Design
 from cass_verify.source import Edit, Node, Source, find, spelled
 
-__all__ = ["PRINTS", "muted", "system_calls", "unsafe"]
+__all__ = ["ASSERTIONS", "PRINTS", "muted", "system_calls", "unsafe"]
 
 _RADIX = ("", "b", "h", "o")
 PRINTS = {f"${task}{radix}" for task in ("display", "write", "strobe", "monitor") for radix in _RADIX}
@@ -35,7 +35,7 @@ _CONSTRUCTS = {
     SyntaxKind.ProceduralForceStatement: "force can override the testbench's signals",
     SyntaxKind.ProgramDeclaration: "a program block ends the simulation",
 }
-_ASSERTIONS = (SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
+ASSERTIONS = (SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
 
 
 def system_calls(root: Node) -> Iterator[tuple[str, Node, Node | None]]:
@@ -70,8 +70,8 @@ def muted(design: Design) -> Design:
 
     def mute(source: Source) -> Source:
         silenced = [s for name, _, s in system_calls(source.root) if name in _MESSAGES and s]
-        silenced += find(source.root, *_ASSERTIONS)
-        return source.edited(Edit.replacing(statement, "begin end") for statement in silenced)
+        silenced += find(source.root, *ASSERTIONS)
+        return source.edited(Edit.replacing(statement, " begin end ") for statement in silenced)
 
     return replace(design, sources=tuple(map(mute, design.sources)))
 

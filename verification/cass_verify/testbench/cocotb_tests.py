@@ -17,7 +17,8 @@ from cass_verify.settings import Settings
 from cass_verify.source import Source
 from cass_verify.testbench.messages import Setting
 from cass_verify.testbench.probes import MARK, observe, watched
-from cass_verify.testbench.trial import Line, Trial, first_rejection, overrun, require_data
+from cass_verify.testbench.transcript import first_rejection
+from cass_verify.testbench.trial import Line, Trial, overrun, require_data
 from cass_verify.testbench.verilog import VerilogTestbench, joined
 from cass_verify.tracing import traced
 from cass_verify.verdict import CannotJudge

@@ -1,27 +1,38 @@
-"""How a Verilog testbench runs and ends, from its syntax tree, and the marks that show how a run went."""
+"""How a Verilog testbench runs and ends, read from its syntax tree."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
+from cass_verify.design import parameter_declarators
 from cass_verify.safety import PRINTS, system_calls
-from cass_verify.source import Edit, Node, Source, ancestors, find, spelled, tokens
+from cass_verify.source import Node, Source, ancestors, find, spelled, tokens
 from cass_verify.testbench.messages import Setting, rejects
-from cass_verify.testbench.probes import mark
 
-__all__ = ["endless", "marked", "reports", "stalled", "strict"]
+__all__ = [
+    "ENDS",
+    "SEVERE",
+    "closing_words",
+    "driven",
+    "endless",
+    "ends_simulation",
+    "handshakes",
+    "is_timer",
+    "literals",
+    "reports",
+    "setting",
+    "thread_of",
+    "waiting_threads",
+]
 
-_ENDS = {"$finish", "$stop", "$finish_and_return"}
-_SEVERE = {"$error", "$fatal"}
-_MARKED = {name for name in PRINTS if name.startswith(("$display", "$write"))} | {"$warning", "$info"}
-_CONDITIONS = (
-    SyntaxKind.ConditionalStatement,
-    SyntaxKind.CaseStatement,
-    SyntaxKind.ActionBlock,
-)
+ENDS = {"$finish", "$stop", "$finish_and_return"}
+SEVERE = {"$error", "$fatal"}
+_CONDITIONS = (SyntaxKind.ConditionalStatement, SyntaxKind.CaseStatement, SyntaxKind.ActionBlock)
 _EVENTS = (SyntaxKind.EventControl, SyntaxKind.EventControlWithExpression, SyntaxKind.WaitStatement)
 _LOOPS = (SyntaxKind.LoopStatement, SyntaxKind.ForLoopStatement, SyntaxKind.DoWhileStatement)
+_ENDLESS = (SyntaxKind.AlwaysBlock, SyntaxKind.ForeverStatement)
 _ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
 
 
@@ -30,9 +41,9 @@ def endless(sources: Sequence[Source]) -> bool:
     free_running = False
     for source in sources:
         for name, _, statement in system_calls(source.root):
-            if name in _ENDS and statement and not _follows_failure(statement):
+            if name in ENDS and statement and not _follows_failure(statement):
                 return False
-        for loop in find(source.root, SyntaxKind.AlwaysBlock, SyntaxKind.ForeverStatement):
+        for loop in find(source.root, *_ENDLESS):
             stops = find(loop, *_EVENTS, SyntaxKind.JumpStatement, SyntaxKind.ReturnStatement)
             free_running |= not stops and not _task_calls(loop)
     disables = (SyntaxKind.DisableStatement, SyntaxKind.DisableForkStatement)
@@ -42,86 +53,109 @@ def endless(sources: Sequence[Source]) -> bool:
 def reports(sources: Sequence[Source]) -> bool:
     """Whether it ever prints or asserts anything."""
     names = {name for source in sources for name, _, _ in system_calls(source.root)}
-    return bool(names & (PRINTS | _SEVERE)) or any(find(s.root, SyntaxKind.ActionBlock) for s in sources)
+    return bool(names & (PRINTS | SEVERE)) or any(find(s.root, SyntaxKind.ActionBlock) for s in sources)
 
 
-def marked(source: Source, label: int) -> Source:
-    """A copy that says when and in what setting it prints each line, and which of its threads ended.
+def closing_words(source: Source) -> Iterator[str]:
+    """What it prints once, in the thread that ends the simulation, to say that the design passed."""
+    for name, call, _ in system_calls(source.root):
+        thread = thread_of(call)
+        if name in PRINTS and thread and ends_simulation(thread) and not _within(call, *_LOOPS):
+            yield from (text for text in literals(call) if re.search(r"\bpass(ed)?\b[^%]*$", text, re.I))
 
-    It also dumps no waveform of its own, which would cost time and take the place of ours.
-    """
-    edits = []
-    for name, _, statement in system_calls(source.root):
-        if statement is None:
+
+def waiting_threads(source: Source) -> Iterator[Node]:
+    """The initial blocks that are meant to finish, and that something could hold up."""
+    for thread in find(source.root, SyntaxKind.InitialBlock):
+        waits = find(thread, *_EVENTS) or _task_calls(thread) or _whiles(thread)
+        if waits and not find(thread, SyntaxKind.ForeverStatement) and not is_timer(thread):
+            yield thread
+
+
+def handshakes(module: Node) -> Iterator[Node]:
+    """Where the stimulus waits for the design. A monitor may wait for ever; these may not."""
+    own = driven(module) | parameter_declarators(module).keys()
+    own |= {name for counter in find(module, SyntaxKind.ForVariableDeclaration) for name in _names(counter)}
+    instances = find(module, SyntaxKind.HierarchicalInstance)
+    by_wildcard = find(module, SyntaxKind.WildcardPortConnection)
+    inputs = own if by_wildcard else own & {name for instance in instances for name in _names(instance)}
+    background = find(module, *_ENDLESS, SyntaxKind.ParallelBlockStatement)
+    monitors = {name for block in background for call in _task_calls(block) for name in _names(call)}
+    waits = [(node, node.expr) for node in (*find(module, SyntaxKind.WaitStatement), *_whiles(module))]
+    waits += [(node.parent, node) for node in find(module, *_EVENTS[:2])]
+    for statement, condition in waits:
+        if _within(statement, *_ENDLESS) or not _names(condition) - own:
             continue
-        if name.startswith("$dump"):
-            edits.append(Edit.replacing(statement, "begin end"))
-        elif name in _MARKED | _SEVERE:
-            edits += _preceded(statement, mark("at", f"{_setting(statement):d} %0d", "$simtime"))
-        elif name in _ENDS:
-            edits += _preceded(statement, mark("ended", "timer" if _is_timer(_thread(statement)) else "own"))
-    for index, thread in enumerate(find(source.root, SyntaxKind.InitialBlock)):
-        waits = find(thread, *_EVENTS, SyntaxKind.DoWhileStatement) or _task_calls(thread) or _whiles(thread)
-        if waits and not find(thread, SyntaxKind.ForeverStatement) and not _is_timer(thread):
-            role = "main" if _ends_simulation(thread) else "side"
-            begun, done = (mark(kind, f"{role} {label}.{index}") for kind in ("begun", "done"))
-            edits.insert(0, Edit.before(thread.statement, f" begin {begun} "))
-            edits.append(Edit.after(thread.statement, f" {done} end "))
-    return source.edited(edits)
+        if statement.kind not in (SyntaxKind.TimingControlStatement, SyntaxKind.WaitStatement, *_LOOPS):
+            continue
+        for above in (statement, *ancestors(statement)):
+            if above.kind == SyntaxKind.TaskDeclaration:
+                stimulates = spelled(above.prototype.name) not in monitors
+            elif above.kind == SyntaxKind.InitialBlock or (
+                above.parent and above.parent.kind == SyntaxKind.ParallelBlockStatement
+            ):
+                stimulates = bool(driven(above) & inputs or _task_calls(above))
+            else:
+                continue
+            if stimulates:
+                yield statement
+            break
 
 
-def stalled(marks: Sequence[tuple[str, str]]) -> bool:
-    """Whether a run of a `marked` testbench stopped with its checks still waiting on the design.
-
-    Such a run can end without a word: the events run out, or a silent watchdog fires.
-    """
-    ends = {text for kind, text in marks if kind == "ended"}
-    waiting = {t for kind, t in marks if kind == "begun"} - {t for kind, t in marks if kind == "done"}
-    if "own" in ends:
-        return False
-    return any(thread.startswith("main") for thread in waiting) if ends else bool(waiting)
+def driven(node: Node) -> set[str]:
+    """The names that are assigned under `node`."""
+    names = {name for assignment in find(node, *_ASSIGNMENTS) for name in _names(assignment.left)}
+    return names | {d.name.valueText for d in find(node, SyntaxKind.Declarator) if d.initializer}
 
 
-def strict(source: Source) -> Source:
-    """A copy in which no comparison lets an x or a z through."""
-    exact = {TokenKind.ExclamationEquals: "!==", TokenKind.DoubleEquals: "==="}
-    comparisons = find(source.root, SyntaxKind.InequalityExpression, SyntaxKind.EqualityExpression)
-    return source.edited(Edit.replacing(c.operatorToken, exact[c.operatorToken.kind]) for c in comparisons)
-
-
-def _preceded(statement: Node, text: str) -> list[Edit]:
-    return [Edit.before(statement, f" begin {text} "), Edit.after(statement, " end ")]
-
-
-def _thread(node: Node) -> Node | None:
+def thread_of(node: Node) -> Node | None:
     return next((above for above in ancestors(node) if above.kind == SyntaxKind.InitialBlock), None)
 
 
-def _guarded(node: Node) -> bool:
-    return any(above.kind in _CONDITIONS for above in ancestors(node))
+def is_timer(thread: Node | None) -> bool:
+    """Whether an initial block does nothing but let time pass and end the simulation."""
+    busy = (*_ASSIGNMENTS, *_CONDITIONS, SyntaxKind.WaitStatement)
+    if thread is None or find(thread, *busy) or _task_calls(thread) or _whiles(thread):
+        return False
+    counted = all(event.parent.parent.kind == SyntaxKind.LoopStatement for event in find(thread, *_EVENTS))
+    return counted and ends_simulation(thread)
+
+
+def ends_simulation(thread: Node) -> bool:
+    return any(name in ENDS and not _within(call, *_CONDITIONS) for name, call, _ in system_calls(thread))
+
+
+def setting(statement: Node) -> Setting:
+    """The setting of what this statement prints."""
+    if _within(statement, *_CONDITIONS):
+        return Setting.GUARDED
+    text = spelled(statement).lower()
+    if thread_of(statement) is None or "%s" in text or "%0s" in text or "?" in text:
+        return Setting.PLAIN
+    return Setting.BANNER if any(map(_stimulates, _later(statement))) else Setting.PLAIN
+
+
+def literals(node: Node) -> list[str]:
+    return [token.rawText[1:-1] for token in tokens(node) if token.kind == TokenKind.StringLiteral]
+
+
+def _names(node: Node) -> set[str]:
+    return {token.valueText for token in tokens(node) if token.kind == TokenKind.Identifier}
+
+
+def _within(node: Node, *kinds: Node) -> bool:
+    return any(above.kind in kinds for above in ancestors(node))
 
 
 def _whiles(node: Node) -> list[Node]:
-    return [loop for loop in find(node, SyntaxKind.LoopStatement) if loop.repeatOrWhile.valueText == "while"]
+    loops = find(node, SyntaxKind.LoopStatement, SyntaxKind.DoWhileStatement)
+    return [loop for loop in loops if loop.getFirstToken().valueText != "repeat"]
 
 
 def _task_calls(node: Node) -> list[Node]:
     callers = (SyntaxKind.InvocationExpression, SyntaxKind.IdentifierName, SyntaxKind.ScopedName)
     calls = [s.expr for s in find(node, SyntaxKind.ExpressionStatement) if s.expr.kind in callers]
     return [call for call in calls if call.getFirstToken().kind == TokenKind.Identifier]
-
-
-def _is_timer(thread: Node | None) -> bool:
-    """Whether an initial block does nothing but let time pass and end the simulation."""
-    busy = (*_ASSIGNMENTS, *_CONDITIONS, SyntaxKind.WaitStatement)
-    if thread is None or find(thread, *busy) or _task_calls(thread) or _whiles(thread):
-        return False
-    counted = all(event.parent.parent.kind == SyntaxKind.LoopStatement for event in find(thread, *_EVENTS))
-    return counted and _ends_simulation(thread)
-
-
-def _ends_simulation(thread: Node) -> bool:
-    return any(name in _ENDS and not _guarded(call) for name, call, _ in system_calls(thread))
 
 
 def _follows_failure(statement: Node) -> bool:
@@ -131,18 +165,8 @@ def _follows_failure(statement: Node) -> bool:
         return False
     if find(block, *_CONDITIONS):
         return False
-    literals = [t.valueText for t in tokens(block) if t.kind == TokenKind.StringLiteral]
-    severe = any(name in _SEVERE for name, _, _ in system_calls(block))
-    return severe or any("%" not in text[:12] and rejects(text[:12], Setting.BANNER) for text in literals)
-
-
-def _setting(statement: Node) -> Setting:
-    if _guarded(statement):
-        return Setting.GUARDED
-    text = spelled(statement).lower()
-    if _thread(statement) is None or "%s" in text or "%0s" in text or "?" in text:
-        return Setting.PLAIN
-    return Setting.BANNER if any(map(_stimulates, _later(statement))) else Setting.PLAIN
+    severe = any(name in SEVERE for name, _, _ in system_calls(block))
+    return severe or any(rejects(text.partition("%")[0], Setting.BANNER) for text in literals(block))
 
 
 def _later(statement: Node) -> Iterator[Node]:
@@ -155,7 +179,7 @@ def _later(statement: Node) -> Iterator[Node]:
 
 def _stimulates(statement: Node) -> bool:
     names = {name for name, _, _ in system_calls(statement)}
-    if names & _ENDS and not find(statement, *_LOOPS):
+    if names & ENDS and not find(statement, *_LOOPS):
         return False
     timed = find(statement, SyntaxKind.TimingControlStatement, SyntaxKind.WaitStatement, *_LOOPS)
     return bool(timed or _task_calls(statement) or "$monitor" in names)

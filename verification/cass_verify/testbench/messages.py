@@ -24,6 +24,7 @@ def _regex(pattern: str) -> re.Pattern[str]:
 _MAX_LINE = 2000
 _BAD = r"(?:fail(?:s|ed|ures?|ing)?|err(?:ors?|s)?|mis-?match(?:es|ed)?|time-?outs?|timed[ -]out|fatal)"
 _THINGS = r"(?:test\w*|checks?|vectors?|cases?|samples?|assertions?|patterns?|comparisons?)"
+_RUN = re.compile(r"(\W{1,2})\1{3,}")  # padding, rules and dots that show progress
 _HINT = _regex(r"fail|err|match|time.?out|timed.out|fatal|not\ ok|pass")
 _MENTION = _regex(rf"(?<![\w.$/]) (?:(?:test|tb|sim|check|uvm|assert)_)? ({_BAD}) (?!\w|\.\w)")
 _PASS_COUNT = _regex(r"\d\s*(?:\w+\s+)?pass | pass\w*\s*[:=]?\s*\d | \b(?:total|tests|checks)\s*[:=]\s*\d")
@@ -39,8 +40,8 @@ _NUMBER_FIRST = _regex(
 _LABEL = _regex(r"(?:\b(?:test|vector|case|check|step|time|cycle|at|got|expected|addr\w*)|[@\#])\s*$")
 _NAME_FIRST = _regex(
     rf"""(?<![\w.$]) (?P<name>(?P<prefix>\w{{0,30}}?) (?P<word>{_BAD}(?:\(e?s\))?)
-    (?P<suffix>[_ ]?(?:count|cnt|total|num|found|detected|{_THINGS}))?)
-    (?P<sign>\s*[:=]\s*|\s+(?:is\s+)?) (?P<n>\d+) (?![\w'.]\w)(?!\w)"""
+    (?P<suffix>(?:[_ ]?(?:count|cnt|total|num|found|detected|{_THINGS})){{1,2}})?)
+    (?P<sign>\s*(?:[-=]>|[-:=|(]|\.\.+:?)\s*|\s+(?:is\s+)?) (?:0x)?(?P<n>\d[\da-f]*) (?![\w'.]\w)(?!\w)"""
 )
 _AFTER_COUNT = _regex(r"\s*(?:$|[,;|)\]/.(*]|==|--|(?:in|of|out)\b|[a-z_]+(?:\ [a-z]+)?\s*[:=]?\s*\d)")
 _BENIGN = _regex(
@@ -77,7 +78,7 @@ def may_reject(text: str) -> bool:
 
 def rejects(line: str, setting: Setting, signals: Collection[str] = ()) -> bool:
     """`signals` are the design's own names: a line may show them without complaining."""
-    line = line.strip()[:_MAX_LINE]
+    line = _RUN.sub(r"\1\1\1", line.strip())[:_MAX_LINE]
     count, rest = _counts(line, setting, signals)
     if count:
         return True
@@ -141,21 +142,22 @@ def _counts(line: str, setting: Setting, signals: Collection[str]) -> tuple[int,
     def name_first(match: re.Match[str]) -> str:
         nonlocal total
         word, prefix, equals = match["word"].lower(), match["prefix"].lower(), "=" in match["sign"]
+        value = int(match["n"], 10 if match["n"].isdigit() else 16)
         closed = _AFTER_COUNT.match(match.string, match.end())
         if match["name"] in signals and not summary:
             return " ; " if equals or closed else match[0]
-        counted = word.endswith(("s", ")")) or match["suffix"] or re.fullmatch(r"(n|num|total)_?", prefix)
+        counted = word.endswith(("s", ")")) or match["suffix"] or re.fullmatch(r"(n|num|total|uvm)_?", prefix)
         if not counted:
             if prefix and not prefix.endswith("_"):
                 return match[0]
             if word.startswith(("err", "time", "fatal")) or prefix:
-                lone = word.startswith("err") and not prefix and int(match["n"]) > 1 and line.count("=") == 1
+                lone = word.startswith("err") and not prefix and value > 1 and line.count("=") == 1
                 counted = closed and (summary or (equals and lone))
             else:
                 counted = closed and (summary or equals or setting != Setting.GUARDED)
         if not counted or (word.startswith("time") and match["suffix"] and not summary):
             return match[0]
-        total += int(match["n"])
+        total += value
         return " ; "
 
     rest = _NAME_FIRST.sub(name_first, _NUMBER_FIRST.sub(number_first, line))

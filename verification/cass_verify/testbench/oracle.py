@@ -65,6 +65,8 @@ class TestbenchOracle:
             return f"{design.top} was not part of the simulation"
         if seen.never_known:
             return f"the output {seen.never_known[0]} has bits that are undriven or never leave x or z"
+        if trial.withheld:
+            return f"it never printed its closing {trial.withheld!r}"
         if not seen.levels:
             return "the design has no outputs to check"
         # A constant is its own stub.

@@ -8,12 +8,11 @@ from pyslang.syntax import SyntaxKind
 
 from cass_verify.design import Design, roots
 from cass_verify.interface import Direction, Interface, Parameter, Port
-from cass_verify.source import Node, ancestors, find, spelled, tokens
+from cass_verify.source import ancestors, find, spelled, tokens
+from cass_verify.testbench import flow
 from cass_verify.testbench.kit import Kit
 
 __all__ = ["implied_interface"]
-
-_ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
 
 
 def implied_interface(kit: Kit, top: str) -> Interface:
@@ -30,7 +29,7 @@ def implied_interface(kit: Kit, top: str) -> Interface:
         p.name.valueText: spelled(p.expr) for p in find(node, SyntaxKind.NamedParamAssignment) if p.expr
     }
     parameters = tuple(Parameter(name, _value(body, value)) for name, value in passed.items())
-    driven = _driven(module)
+    driven = flow.driven(module)
     ports = []
     for connection in find(node, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection):
         named = connection.kind == SyntaxKind.NamedPortConnection
@@ -66,12 +65,6 @@ def _symbolic(symbol: Any, passed: dict[str, str]) -> str:
     if not used or not used <= names.keys():
         return ""
     return "".join(names[word.rawText] if word.rawText in used else word.rawText for word in words)
-
-
-def _driven(module: Node) -> set[str]:
-    targets = [assignment.left for assignment in find(module, *_ASSIGNMENTS)]
-    names = {t.valueText for target in targets for t in tokens(target) if t.kind == TokenKind.Identifier}
-    return names | {d.name.valueText for d in find(module, SyntaxKind.Declarator) if d.initializer}
 
 
 def _cocotb_ports(tree: ast.Module) -> list[Port]:

@@ -6,7 +6,10 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pyslang.syntax import SyntaxKind
+
 from cass_verify.design import Design
+from cass_verify.source import Edit, find, spelled
 from cass_verify.tracing import escaped
 
 __all__ = ["MARK", "Observation", "mark", "observe", "stub", "watched"]
@@ -50,8 +53,25 @@ def _outputs(design: Design) -> Iterator[tuple[str, str]]:
 
 def stub(design: Design, level: str) -> Design:
     """The design with its outputs held at all 0 or all 1. Its parameters and inner signals stay."""
-    forces = "".join(f"force {signal} = '{level}; " for _, signal in _outputs(design))
-    return design.extended(f"initial begin {forces} end")
+    arrays = {port.name for port in design.interface.outputs if port.unpacked}
+    holds = "".join(
+        f"{'assign' if name.partition('[')[0] in arrays else 'initial force'} {signal} = '{level}; "
+        for name, signal in _outputs(design)
+    )
+    # Icarus cannot force a word of an array, so the design's own logic is made to drive a copy.
+    edits = [Edit.before(design.module.endmodule, f" {holds}")]
+    for port in find(design.module.header, SyntaxKind.ImplicitAnsiPort):
+        if port.declarator.name.valueText in arrays:
+            packed = "".join(map(spelled, find(port.header, SyntaxKind.VariableDimension)))
+            edits.append(
+                Edit.after(design.module.header, f" logic {packed} cassrtl_{spelled(port.declarator)};")
+            )
+    for use in (
+        find(design.module, SyntaxKind.IdentifierName, SyntaxKind.IdentifierSelectName) if arrays else ()
+    ):
+        if use.identifier.valueText in arrays:
+            edits.append(Edit.before(use, "cassrtl_"))
+    return design.edited(design.home, edits)
 
 
 def watched(design: Design) -> Design:

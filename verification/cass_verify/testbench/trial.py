@@ -1,19 +1,18 @@
 """One run of a testbench on one design, and what its output comes to."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from cass_verify.design import Design
 from cass_verify.sandbox import Limits, Outcome
-from cass_verify.settings import Settings
 from cass_verify.source import Source
-from cass_verify.testbench.messages import Setting, may_reject, rejects
+from cass_verify.testbench.messages import Setting
 from cass_verify.testbench.probes import Observation
 from cass_verify.verdict import CannotJudge
 
-__all__ = ["Line", "Testbench", "Trial", "first_rejection", "overrun", "require_data"]
+__all__ = ["Line", "Testbench", "Trial", "overrun", "require_data"]
 
 _UNREAD = re.compile(r"^(?:ERROR|WARNING): (.*:\d+): \$readmem[hb]: Unable to open (.*) for reading", re.M)
 
@@ -32,6 +31,8 @@ class Trial:
     compiled: bool = True
     summary: str = ""
     """How much was run, such as "1,200 ns"."""
+    withheld: str = ""
+    """What it prints for a design that passes, if it did not print that this time."""
     seconds: float = 0.0
     progress: float = 0.0
     observation: Observation | None = None
@@ -58,18 +59,6 @@ class Testbench(Protocol):
     def strict(self) -> "Testbench | None":
         """The same with comparisons that catch x and z, or None if it would be no different."""
         ...
-
-
-def first_rejection(lines: Iterable[Line], settings: Settings, signals: Collection[str]) -> Line | None:
-    if not settings.pass_pattern and not settings.fail_pattern:
-        suspects = (line for line in lines if line.severe or may_reject(line.text))
-        return next((s for s in suspects if s.severe or rejects(s.text, s.setting, signals)), None)
-    passed = not settings.pass_pattern
-    for line in lines:
-        if settings.fail_pattern and re.search(settings.fail_pattern, line.text):
-            return line
-        passed = passed or re.search(settings.pass_pattern or "", line.text) is not None
-    return None if passed else Line(f"it printed nothing that matches {settings.pass_pattern!r}")
 
 
 def overrun(outcome: Outcome, limits: Limits) -> Line | None:

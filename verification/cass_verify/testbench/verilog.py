@@ -3,10 +3,9 @@
 import functools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from cass_verify.design import Design
@@ -16,20 +15,17 @@ from cass_verify.sandbox import Limits, Outcome
 from cass_verify.settings import Settings
 from cass_verify.simulator import staged
 from cass_verify.source import Source, combine, find, tokens
-from cass_verify.testbench import flow
-from cass_verify.testbench.messages import Setting, error_count
+from cass_verify.testbench import flow, marking
+from cass_verify.testbench.messages import error_count
 from cass_verify.testbench.probes import MARK, mark, observe, watched
-from cass_verify.testbench.trial import Line, Trial, first_rejection, overrun, require_data
+from cass_verify.testbench.transcript import first_rejection
+from cass_verify.testbench.trial import Line, Trial, overrun, require_data
 from cass_verify.tracing import VCD_FILE, traced
 from cass_verify.verdict import CannotJudge
 
 __all__ = ["VerilogTestbench", "joined"]
 
-_SEVERE = re.compile(r"(ERROR|FATAL): .*:\d+: ")
-_SIMULATOR_NOTE = re.compile(
-    r"VCD (info|warning)|\s+Time: \d+ +Scope: |.*:\d+: \$(finish|stop) called at"
-    r"|WARNING: .*:\d+: (\$|value is)"
-)
+_UNLOADABLE = re.compile(r"^(.*:\d+): Error: (System task/function .*)\.$", re.MULTILINE)
 _WIDTH_WARNING = re.compile(
     r"^(.*:\d+): warning: (Port \d+ .* expects \d+ bits?(?:\(s\))?, (?:got|given) \d+)", re.M
 )
@@ -58,6 +54,9 @@ class VerilogTestbench:
         sources = joined(Design(tuple(others), self.top), self.sources)
         with staged(sources, self.settings) as simulation:
             outcome = simulation.compile(*self.roots, options=["-i"])
+            loaded = simulation.run(options=["-s"]).output if outcome.ok else ""  # -s stops it at once
+        for where, text in _UNLOADABLE.findall(loaded):
+            raise CannotJudge(f"the testbench does not compile: {where}: {text}; fix the testbench")
         # With the module under test left out, names inside it cannot bind.
         inside = re.compile(rf"\b({'|'.join(map(re.escape, self._instances))})(\[[^\]]*\])?\.")
         errors = icarus_errors(outcome)
@@ -79,7 +78,7 @@ class VerilogTestbench:
             )
 
     def strict(self) -> "VerilogTestbench | None":
-        sources = tuple(map(flow.strict, self.sources))
+        sources = tuple(map(marking.strict, self.sources))
         return replace(self, sources=sources) if sources != self.sources else None
 
     def run(self, design: Design, limits: Limits, trace: bool = False) -> Trial:
@@ -90,17 +89,26 @@ class VerilogTestbench:
                 return self._misfit(design, compiled)
             outcome = simulation.run(limits)
             tick, vcd = simulation.tick_ns(), simulation.read(VCD_FILE)
-        log, marks = MARK.sub("", outcome.output), MARK.findall(outcome.output)
+        log = MARK.sub("", outcome.output)
         require_data(log)
-        end = max((int(text) * tick for kind, text in marks if kind == "time"), default=0.0)
-        signals = {port.name for port in design.interface.ports}
-        rejection = first_rejection(_lines(outcome.output, tick), self.settings, signals)
-        rejection = rejection or overrun(outcome, limits) or self._abrupt(design, outcome, end)
+        ticks = max((int(text) for kind, text in MARK.findall(outcome.output) if kind == "time"), default=0)
+        end, signals = ticks * tick, {port.name for port in design.interface.ports}
+        rejection = self._crash(design, outcome, log)
+        lines = list(marking.lines(outcome.output, tick))
+        rejection = rejection or first_rejection(lines, self.settings, signals)
+        rejection = rejection or overrun(outcome, limits)
+        if not rejection and outcome.code:
+            rejection = Line(f"it ended with $fatal, or status {outcome.code}", time_ns=end)
+        if not rejection and marking.stalled(outcome.output, ticks):
+            rejection = Line("the simulation hangs: it ended with the testbench still waiting", time_ns=end)
         if rejection:
             require_data("", self._unopened)
+        overridden = self.settings.pass_pattern or self.settings.fail_pattern
+        approved = overridden or any("pass" in line.text.lower() for line in lines)
         return Trial(
             rejection,
             summary=f"{end:,.0f} ns" if end >= 1 else f"{end:g} ns",
+            withheld="" if approved else self._closing_words,
             seconds=outcome.seconds,
             progress=_progress(log, rejection),
             observation=observe(design, outcome.output),
@@ -119,23 +127,24 @@ class VerilogTestbench:
         cause = clearer[0] if clearer else first_error(compiled)
         return Trial(Line(f"{self.top} does not fit it: {cause}"), compiled=False, log=compiled.output)
 
-    def _abrupt(self, design: Design, outcome: Outcome, end: float) -> Line | None:
-        log, marks = MARK.sub("", outcome.output), MARK.findall(outcome.output)
-        if outcome.code:
-            fatal = next((line for line in log.splitlines() if line.startswith("FATAL: ")), None)
-            if fatal or any(kind == "ended" for kind, _ in marks):
-                return Line(fatal or f"it ended with status {outcome.code}", time_ns=end)
-            last = (log.strip().splitlines() or ["no message"])[-1]
-            if not design.trusted:
-                return Line(f"Icarus could not run it: {last}")
-            raise CannotJudge(f"Icarus could not run {self.name}: {last}; write that part more plainly")
-        if flow.stalled(marks):
-            return Line("the simulation hangs: it ended with the testbench still waiting", time_ns=end)
-        return None
+    def _crash(self, design: Design, outcome: Outcome, log: str) -> Line | None:
+        """The simulator's own failure is no rejection of the user's design, though it is of a model's."""
+        ended = "FATAL: " in log or any(kind == "ended" for kind, _ in MARK.findall(outcome.output))
+        if not outcome.code or outcome.exceeded or ended:
+            return None
+        causes = [": ".join(found) for found in _UNLOADABLE.findall(log)] or log.strip().splitlines()[-1:]
+        cause = next(iter(causes), f"status {outcome.code}")
+        if design.trusted:
+            raise CannotJudge(f"Icarus could not run {self.name}: {cause}; correct or simplify that part")
+        return Line(f"Icarus could not run it: {cause}")
+
+    @functools.cached_property
+    def _closing_words(self) -> str:
+        return next(flow.closing_words(self.sources[0]), "")
 
     @functools.cached_property
     def _marked(self) -> tuple[Source, ...]:
-        return tuple(flow.marked(source, label) for label, source in enumerate(self.sources))
+        return tuple(marking.marked(source, label) for label, source in enumerate(self.sources))
 
     @functools.cached_property
     def _instances(self) -> list[str]:
@@ -153,7 +162,7 @@ class VerilogTestbench:
         missing = []
         for source in self.sources:
             for name, call, _ in system_calls(source.root):
-                words = [t.valueText for t in tokens(call) if t.kind == TokenKind.StringLiteral]
+                words = flow.literals(call)
                 direct = call.kind == SyntaxKind.InvocationExpression and tokens(call)[2].valueText in words
                 if direct and (
                     name.startswith("$readmem") or (name == "$fopen" and words[1:] in (["r"], ["rb"]))
@@ -162,16 +171,6 @@ class VerilogTestbench:
                     if path not in source.data and source.text.count(words[0]) == 1:
                         missing.append((source.where(call), path))
         return missing
-
-
-def _lines(output: str, tick: float) -> Iterator[Line]:
-    for raw in output.split("\n"):
-        stamps = [text.split() for kind, text in MARK.findall(raw) if kind == "at"]
-        text = MARK.sub("", raw)
-        if not _SIMULATOR_NOTE.match(text):
-            setting = Setting(max((int(stamp[0]) for stamp in stamps), default=Setting.PLAIN))
-            time = int(stamps[-1][1]) * tick if stamps else None
-            yield Line(text, setting, time, _SEVERE.search(text[:1000]) is not None)
 
 
 def _progress(log: str, rejection: Line | None) -> float:
