@@ -38,11 +38,15 @@ def make_plan(job: Job) -> Plan:
             f"a file given by --with already defines {top}; leave it out, or name another --top"
         )
     reference = job.reference(top)
+    others = [*([_as_written(reference)] if reference else []), implied_interface(job.kit, top)]
+    connected = any(port.width for other in others for port in other.ports)
     interface = replace(job.spec.interface, name=top)
-    others = [_as_written(reference)] if reference else []
-    for other in [*others, implied_interface(job.kit, top)]:
+    if connected and not job.spec.binding:
+        interface = replace(interface, ports=())  # they were only picked out of sentences
+    for other in others:
         interface = _filled_in(interface, other, may_add=not job.spec.complete)
-    sized = interface.ports and all(port.width or port.range for port in interface.ports)
+    # A header that lacks a port would make every candidate wrong.
+    sized = (job.spec.complete or connected) and all(port.width or port.range for port in interface.ports)
     # A pasted header may use types and constants that a list of ports cannot express.
     pasted = job.spec.header or ""
     if job.spec_name == top and re.search(r"\b(import|localparam|type)\b|::|`|_t\b|\]\s*\[", pasted):

@@ -146,7 +146,7 @@ def test_with_only_cocotb_the_model_is_told_the_names(run):
     task = Task("A shift register.", Oracles(testbenches=(EXAMPLES / "shift_reg/test_rx_shifter.py",)))
     _, model = run(lambda _: ";", task, candidates=1, rounds=1)
     assert model.requests[0].prompt.endswith("module rx_shifter")
-    assert "Its outputs are data_o;" in model.requests[0].prompt
+    assert "Its outputs include data_o;" in model.requests[0].prompt
 
 
 @given(

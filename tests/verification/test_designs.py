@@ -15,6 +15,8 @@ from cass_verify.preprocess import MAX_NESTING, File, preprocess
 from cass_verify.source import tokens
 from cass_verify.text import MAX_FILE_BYTES, decode
 
+DOUBLING = f"`define M0 {'y = a; ' * 99}\n" + "".join(f"`define M{i + 1} `M{i} `M{i}\n" for i in range(40))
+
 
 def module(body, before=""):
     return f"{before}\nmodule m (input clk, input a, output logic y);\n{body}\nendmodule\n"
@@ -126,6 +128,8 @@ def test_a_model_may_not_print_or_read(settings, tmp_path, body):
         ("a.v", b"// nothing\n", "but has none"),
         ("a.v", b"module a; endmodule module b; endmodule", "could be a or b; name one with --top"),
         ("a.sv", module("assign y = a inside {0, 1};").encode(), "valid code that Icarus does not support"),
+        ("a.v", (DOUBLING + module("initial begin `M40 end")).encode(), "expands to more than"),
+        ("a.v", b'`include "a.v"\n' * 2, "has includes without end"),
         ("a.v", b" " * (MAX_FILE_BYTES + 1), "larger than 16 MB"),
         ("a.v", module(f"assign y = {'a + ' * 30 * MAX_NESTING} a;").encode(), "nests more than"),
         ("a.v", module(f"assign y = {'(' * 9000} a {')' * 9000};").encode(), "nests more than"),

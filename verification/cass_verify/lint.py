@@ -1,5 +1,6 @@
 """Whether a design compiles alone. Icarus has the last word; pyslang says why, and whose fault it is."""
 
+import re
 from collections.abc import Iterator
 
 from cass_verify.design import Design
@@ -48,6 +49,8 @@ def lint(design: Design, settings: Settings) -> Check:
     """Raises `CannotJudge` for the user's valid code that Icarus does not support."""
     with staged(design.sources, settings) as simulation:
         outcome = simulation.compile(design.top, options=["-t", "null"])
+    if outcome.code in (126, 127) and not re.search(r":\d+: \w*\s?error", outcome.output):
+        raise CannotJudge(f"Icarus does not run: {icarus_errors(outcome)[0]}; see `cassrtl doctor`")
     found = slang_diagnostics(design)
     syntax = [f"{error}; correct the syntax" for source in design.sources for error in source.syntax_errors]
     if outcome.ok:

@@ -11,15 +11,18 @@ from pyslang.ast import VisitAction
 from pyslang.parsing import LexerOptions, ParserOptions, PreprocessorOptions, Token, TokenKind, TriviaKind
 from pyslang.syntax import SyntaxKind, SyntaxTree
 
+from cass_verify import sandbox
 from cass_verify.datafiles import locate_data
 from cass_verify.settings import Settings
 from cass_verify.source import Node, Source, tokens
-from cass_verify.text import read_text
+from cass_verify.text import MAX_FILE_BYTES, read_text
 from cass_verify.verdict import CannotJudge
 
 __all__ = ["MAX_NESTING", "File", "MissingInclude", "preprocess"]
 
 MAX_NESTING = 2000
+_MAX_INCLUDE_DEPTH = 64
+_MAX_INCLUDES = 10_000
 
 _KEPT = (SyntaxKind.TimeScaleDirective, SyntaxKind.DefaultNetTypeDirective)
 _DEFAULTS = ("`timescale 1ns/1ps", "`default_nettype wire")
@@ -53,6 +56,8 @@ def preprocess(
     another, or from `context`, only if it is used there and would otherwise be undefined.
     Includes named in `absent` are taken as empty.
     """
+    for file in files:
+        _refuse_runaway(file, settings)
     readings = [_Reading(file, settings, "", absent) for file in files]
     common = "".join(text for r in readings if not r.tree.root.members for text in r.macros.values())
     if common and len(readings) > 1:
@@ -72,6 +77,26 @@ def preprocess(
     return tuple(reading.source() for reading in readings)
 
 
+def _refuse_runaway(file: File, settings: Settings) -> None:
+    """A few macros can expand to terabytes. pyslang runs in this process, so Icarus tries them first."""
+    if "`define" not in file.text and not (file.trusted and "`include" in file.text):
+        return
+    options = [f"-I{folder}" for folder in _search_path(file, settings) if file.trusted]
+    options += [f"-D{name}={value}" for name, value in settings.defines.items()]
+    with sandbox.scratch() as folder:
+        (folder / "file.sv").write_text(file.text, encoding="utf-8")
+        command = [settings.toolchain.iverilog(), "-E", "-grelative-include", "-o", "-", *options, "file.sv"]
+        if sandbox.run(command, folder, sandbox.Limits(10, output_bytes=MAX_FILE_BYTES)).exceeded:
+            raise CannotJudge(
+                f"{file.path} expands to more than {MAX_FILE_BYTES >> 20} MB; "
+                "look for a macro or an include that uses itself"
+            )
+
+
+def _search_path(file: File, settings: Settings) -> list[Path]:
+    return [folder.absolute() for folder in (file.path.parent, *settings.include_dirs, Path())]
+
+
 class _Reading:
     """One pass of the preprocessor and the parser over one file."""
 
@@ -84,10 +109,10 @@ class _Reading:
         self.included = {file.path.absolute().parent / name: "" for name in absent}
         self.macros: dict[str, str] = {}
         self.old_keywords = False
+        self.depth = 1 if file.trusted else 0
         self._parse()
-        while fresh := set(self._includes()) - self.included.keys():
-            self.included |= {path: read_text(path) for path in fresh}
-            self._parse()
+        if file.trusted:
+            self._follow_includes()
         if self.errors and file.path.suffix.lower() in (".v", ".vh"):
             modern = self.manager, self.tree, self.errors
             self.old_keywords = True
@@ -104,9 +129,9 @@ class _Reading:
         manager.setDisableProximatePaths(True)
         preprocessor, lexer, parser = PreprocessorOptions(), LexerOptions(), ParserOptions()
         preprocessor.predefines = ["__ICARUS__=1", *(f"{k}={v}" for k, v in self.settings.defines.items())]
-        folders = (self.file.path.parent, *self.settings.include_dirs, Path())
-        preprocessor.additionalIncludePaths = [folder.absolute() for folder in folders]
-        preprocessor.maxIncludeDepth = 64 if self.file.trusted else 0
+        preprocessor.undefines = ["__slang__"]
+        preprocessor.additionalIncludePaths = _search_path(self.file, self.settings)
+        preprocessor.maxIncludeDepth = self.depth
         parser.maxRecursionDepth = MAX_NESTING
         if self.old_keywords:
             preprocessor.languageVersion = lexer.languageVersion = LanguageVersion.v1364_2005
@@ -119,10 +144,21 @@ class _Reading:
         self.errors = [diagnostic for diagnostic in self.tree.diagnostics if diagnostic.isError()]
         self.names: dict[int, str] = {buffers[1].id.id: str(self.file.path)}
 
-    def _includes(self) -> Iterator[Path]:
-        for include in self.tree.getIncludeDirectives():
-            if include.buffer:
-                yield Path(self.manager.getFullPath(include.buffer.id))
+    def _follow_includes(self) -> None:
+        """Go down a level at a time, so that each file is read as any other is, and a cycle shows early."""
+        while True:
+            includes = [include.buffer for include in self.tree.getIncludeDirectives() if include.buffer]
+            fresh = {Path(self.manager.getFullPath(buffer.id)) for buffer in includes} - self.included.keys()
+            deeper = any(error.code == Diags.ExceededMaxIncludeDepth for error in self.errors)
+            if not fresh and not deeper:
+                return
+            self.depth += deeper
+            if self.depth > _MAX_INCLUDE_DEPTH or len(includes) > _MAX_INCLUDES:
+                raise CannotJudge(
+                    f"{self.file.path} has includes without end; look for one that includes itself"
+                )
+            self.included |= {path: read_text(path) for path in fresh}
+            self._parse()
 
     def _refuse_unreadable(self) -> None:
         path = self.file.path

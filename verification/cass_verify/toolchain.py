@@ -1,5 +1,6 @@
 """Finding Icarus and Yosys, and fetching them from conda-forge on first use."""
 
+import shlex
 import shutil
 import sys
 from dataclasses import dataclass
@@ -78,12 +79,21 @@ class Toolchain:
                     # In a thread of its own, since the caller's may already run an event loop.
                     with ThreadPoolExecutor(1) as pool:
                         pool.submit(_install, package, prefix).result()
+                    if package.name == "iverilog" and shlex.quote(str(prefix)) != str(prefix):
+                        _wrap(prefix / "bin" / "iverilog")
                     (prefix / "complete").touch()
         except OSError as error:
             raise CannotJudge(
                 f"cannot write to {prefix.parent}: {error.strerror}; set CASSRTL_CACHE to another folder"
             ) from None
         return prefix / "bin"
+
+
+def _wrap(iverilog: Path) -> None:
+    """iverilog hands its own folder to a shell unquoted. It gets a link in the scratch folder instead."""
+    iverilog.rename(iverilog.with_suffix(".real"))
+    iverilog.write_text('#!/bin/sh\nln -sfn "${0%/*}/../lib/ivl" .ivl && exec "$0.real" -B.ivl "$@"\n')
+    iverilog.chmod(0o755)
 
 
 def _install(package: Package, prefix: Path) -> None:
