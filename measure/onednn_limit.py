@@ -13,7 +13,7 @@ DISTINCT = 4  # layers' worth of weights: enough that none stays in the cache
 
 
 def tokens_a_second(rows: int) -> float:
-    calls = []
+    calls: list[tuple[object, ...]] = []
     for outputs, inputs in SHAPES * DISTINCT:
         weight = torch.randint(-64, 64, (outputs, inputs), dtype=torch.int8)
         packed = torch.ops.onednn.qlinear_prepack(weight, [rows, inputs])

@@ -67,12 +67,12 @@ async def order(state: State, runtime: Runtime[Workshop]) -> State:
 
 
 def dispatch(state: State) -> list[Send] | str:
-    return [Send("attempt", fields) for fields in state["orders"]] or END
+    return [Send("attempt", State(orders=[fields])) for fields in state["orders"]] or END
 
 
-async def attempt(state: dict[str, Any], runtime: Runtime[Workshop]) -> State:
+async def attempt(state: State, runtime: Runtime[Workshop]) -> State:
     shop = runtime.context
-    written = await shop.generate(Order(**state))
+    written = await shop.generate(Order(**state["orders"][0]))
     judged = await shop.check(written) if written.code else written
     await asyncio.to_thread(shop.record, judged)
     return {"attempts": [judged.to_json()]}

@@ -99,6 +99,8 @@ STYLES = {
     "fork-watchdog": bench("while (y !== want) @(posedge clk);", "end #9000; join_any $finish;").replace(
         "for (", "fork begin for ("
     ),
+    "hints": bench(end='if (errors) $display("Only the first vector passed, it seems"); $finish;'),
+    "quiet": bench(end='if (VERBOSE) $display("PASSED"); $finish;', items="parameter VERBOSE = 0;"),
     "idle-watcher": bench(items="initial begin wait (y === 4'bz); errors = 1; end"),
     "includes-design": '`include "inc.v"\n' + bench(),
     "by-position": bench()

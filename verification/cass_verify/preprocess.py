@@ -85,7 +85,15 @@ def _refuse_runaway(file: File, settings: Settings) -> None:
     options += [f"-D{name}={value}" for name, value in settings.defines.items()]
     with sandbox.scratch() as folder:
         (folder / "file.sv").write_text(file.text, encoding="utf-8")
-        command = [settings.toolchain.iverilog(), "-E", "-grelative-include", "-o", "-", *options, "file.sv"]
+        command = [
+            str(settings.toolchain.iverilog()),
+            "-E",
+            "-grelative-include",
+            "-o",
+            "-",
+            *options,
+            "file.sv",
+        ]
         if sandbox.run(command, folder, sandbox.Limits(10, output_bytes=MAX_FILE_BYTES)).exceeded:
             raise CannotJudge(
                 f"{file.path} expands to more than {MAX_FILE_BYTES >> 20} MB; "

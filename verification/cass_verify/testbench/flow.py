@@ -34,6 +34,8 @@ _EVENTS = (SyntaxKind.EventControl, SyntaxKind.EventControlWithExpression, Synta
 _LOOPS = (SyntaxKind.LoopStatement, SyntaxKind.ForLoopStatement, SyntaxKind.DoWhileStatement)
 _ENDLESS = (SyntaxKind.AlwaysBlock, SyntaxKind.ForeverStatement)
 _ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
+_CHANGES = (*_ASSIGNMENTS, SyntaxKind.PostincrementExpression, SyntaxKind.AddAssignmentExpression)
+_APPROVAL = re.compile(r"(?!.*(\bnot?\b|n't|fail))\W*(\w+\W+){0,4}pass(ed)?(\W|\\n)*", re.IGNORECASE)
 
 
 def endless(sources: Sequence[Source]) -> bool:
@@ -60,8 +62,13 @@ def closing_words(source: Source) -> Iterator[str]:
     """What it prints once, in the thread that ends the simulation, to say that the design passed."""
     for name, call, _ in system_calls(source.root):
         thread = thread_of(call)
-        if name in PRINTS and thread and ends_simulation(thread) and not _within(call, *_LOOPS):
-            yield from (text for text in literals(call) if re.search(r"\bpass(ed)?\b[^%]*$", text, re.I))
+        if name not in PRINTS or not thread or not ends_simulation(thread) or _within(call, *_LOOPS):
+            continue
+        conditions = [above.predicate for above in ancestors(call) if above.kind == _CONDITIONS[0]]
+        counters = {name for change in find(source.root, *_CHANGES) for name in _names(change)}
+        # A message under a constant or a verbosity switch may never be printed at all.
+        if all(_names(c) & counters and not re.search("verb|debug", spelled(c), re.I) for c in conditions):
+            yield from filter(_APPROVAL.fullmatch, literals(call))
 
 
 def waiting_threads(source: Source) -> Iterator[Node]:
