@@ -51,7 +51,7 @@ class Run:
         """With a `record` each step is saved, and a run that was saved before goes on from there."""
         from langsmith import tracing_context
 
-        from cass_agent.graph import WORKFLOW, attempts_in
+        from cass_agent.graph import WORKFLOW, State, attempts_in
 
         watcher = observer or Observer()
 
@@ -66,20 +66,25 @@ class Run:
         shop = Workshop(generator, profile, prompts, self.checker, self.budget, watcher, keep, self._results)
         config: Any = {"configurable": {"thread_id": record.id if record else ""}}
         config["recursion_limit"] = 3 * self.budget.rounds + 10
+
+        async def take_stock(state: Any) -> None:
+            attempts = attempts_in(state)
+            for best in ranked(attempts)[:1]:
+                await shop.examine(best.code)
+            self._attempts = {attempt.number: attempt for attempt in attempts}
+
         # A variable in the environment could otherwise send the spec to LangSmith.
         with tracing_context(enabled=False):
             async with _checkpointer(record) as saver:
-                begun = saver is not None and await saver.aget_tuple(config) is not None
+                graph = WORKFLOW.compile(saver)
+                saved = (await graph.aget_state(config)).values if saver else {}
+                await take_stock(saved)
                 options: Any = {"context": shop} | ({"durability": "sync"} if saver else {})
                 try:
-                    state: Any = await WORKFLOW.compile(saver).ainvoke(
-                        None if begun else {"attempts": []}, config, **options
-                    )
+                    start = None if saved.get("prompt") else State(attempts=[])
+                    await take_stock(await graph.ainvoke(start, config, **options))
                 finally:
                     shop.stop()
-        self._attempts = {attempt.number: attempt for attempt in attempts_in(state)}
-        for best in ranked(self._attempts.values())[:1]:
-            await shop.examine(best.code)
         return self.best_so_far()
 
     def best_so_far(self) -> Solution:

@@ -125,6 +125,8 @@ def test_ctrl_c_leaves_the_best_so_far_and_the_run_resumes(generate, scripted):
     store = Store(places.home())
     assert [run.state for run in store.runs()] == ["interrupted"]
 
+    assert generation.resume(result.run, generator=model).code == result.code  # interrupted again, at once
+
     fresh = scripted(lambda _: RIGHT)
     resumed = generation.resume(result.run, generator=fresh)
     assert (resumed.verdict, resumed.candidates, len(fresh.requests)) == ("verified", 2, 1)
