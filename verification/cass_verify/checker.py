@@ -9,7 +9,7 @@ from pathlib import Path
 from cass_verify.design import Design
 from cass_verify.interface import Interface
 from cass_verify.job import Job, Oracles
-from cass_verify.lint import lint
+from cass_verify.lint import lint, plausible
 from cass_verify.oracle import Oracle
 from cass_verify.preprocess import File, preprocess
 from cass_verify.safety import muted, unsafe
@@ -43,12 +43,14 @@ class Checker:
         design = self._design(files)
         if isinstance(design, Result):
             return design
-        checks, verdicts = self._static_checks(design), []
-        for oracle in self._oracles(design.top) if _passed(checks) else ():
-            verdicts.append(self._ask(oracle, design, trace=False))
-            if verdicts[-1].status == "fail":
-                break
-        return _result(design, checks, verdicts)
+        # Most of a model's candidates fail in simulation, which shows that they compile. So where pyslang
+        # finds no fault, compiling the design alone is left until after the oracles.
+        hasty = not design.trusted and plausible(design)
+        checks = self._static_checks(design, compile_alone=not hasty)
+        verdicts = self._until_failure(design) if _passed(checks) else []
+        if hasty and _passed(checks) and not any(check.mismatch for check in verdicts):
+            checks = self._static_checks(design)
+        return _result(design, checks, verdicts if _passed(checks) else [])
 
     def examine(self, files: Sequence[File] = (), judged: Result | None = None, mutants: int = 0) -> Result:
         """The verdict with all the evidence: every oracle, synthesis, and the waveform of a failure.
@@ -133,13 +135,26 @@ class Checker:
             check = Check("interface", "fail", f"there is no module {top or 'at all'}; {found}")
         return Result(Verdict.FAILED, check.detail, top, path, (check,), texts[path])
 
-    def _static_checks(self, design: Design) -> list[Check]:
-        checks = self._own_checks(design)
+    def _until_failure(self, design: Design) -> list[Check]:
+        verdicts = []
+        for oracle in self._oracles(design.top):
+            try:
+                verdicts.append(self._ask(oracle, design, trace=False))
+            except CannotJudge:
+                if (alone := lint(design, self.settings)).status == "pass":
+                    raise
+                return [alone]
+            if verdicts[-1].status == "fail":
+                break
+        return verdicts
+
+    def _static_checks(self, design: Design, compile_alone: bool = True) -> list[Check]:
+        checks = self._own_checks(design, compile_alone)
         if design.trusted and not _passed(checks):
             self._check_oracles(Interface(design.top))  # an error outranks a failure
         return checks
 
-    def _own_checks(self, design: Design) -> list[Check]:
+    def _own_checks(self, design: Design, compile_alone: bool) -> list[Check]:
         foreign = {
             *self.job.kit.modules,
             *self.job.kit.wanted,
@@ -148,7 +163,7 @@ class Checker:
         breaches = unsafe(design, foreign)
         if breaches and not design.home.syntax_errors:
             return [Check("safety", "fail", f"unsafe: {breaches[0]}", log="\n".join(breaches))]
-        checks = [lint(design, self.settings)]
+        checks = [lint(design, self.settings) if compile_alone else Check("lint", "pass")]
         checks.append(
             Check("safety", "fail", f"unsafe: {breaches[0]}") if breaches else Check("safety", "pass")
         )

@@ -9,7 +9,7 @@ from cass_verify.settings import Settings
 from cass_verify.simulator import staged
 from cass_verify.verdict import CannotJudge, Check
 
-__all__ = ["MAX_WARNINGS", "lint"]
+__all__ = ["MAX_WARNINGS", "lint", "plausible"]
 
 MAX_WARNINGS = 20
 
@@ -43,6 +43,13 @@ _WARNINGS = {
 }
 # An input that the design drives would change what the testbench compares it with.
 _FORBIDDEN = ("InputPortAssign", "InputPortCoercion")
+
+
+def plausible(design: Design) -> bool:
+    """Whether pyslang alone finds nothing for which `lint` would fail it."""
+    if any(source.syntax_errors for source in design.sources):
+        return False
+    return not any(found.is_error or found.code in _FORBIDDEN for found in slang_diagnostics(design))
 
 
 def lint(design: Design, settings: Settings) -> Check:
