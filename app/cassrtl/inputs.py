@@ -1,6 +1,7 @@
 """Arguments of the Python API that may be a path, several paths, or the text itself."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from cass_verify.preprocess import File
 from cass_verify.text import decode
 
 __all__ = ["Paths", "Text", "as_file", "as_paths"]
+
+_PATH_LIKE = re.compile(r"\S+|.*\.(md|txt|rst|s?vh?)")
 
 Text = str | os.PathLike[str]
 Paths = Text | Iterable[Text] | None
@@ -23,9 +26,6 @@ def as_file(value: Text | File, name: str) -> File:
     """A string is the text itself, and is called `name`, unless it reads as a path."""
     if isinstance(value, File):
         return value
-    if isinstance(value, str):
-        one_line = 0 < len(value) < 1024 and "\n" not in value
-        ending = Path(value).suffix[1:].isalnum() and not value.rstrip().endswith("endmodule")
-        if not (one_line and (os.path.exists(value) or (ending and len(value.split()) < 4))):  # noqa: PTH110
-            return File(Path(name), decode(value.encode(errors="replace"), name))
+    if isinstance(value, str) and not _PATH_LIKE.fullmatch(value) and not os.path.exists(value):  # noqa: PTH110
+        return File(Path(name), decode(value.encode(errors="replace"), name))
     return File.read(Path(value))

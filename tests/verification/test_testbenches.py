@@ -171,6 +171,16 @@ def test_x_and_z_do_not_slip_through_a_loose_comparison(judge, body):
     assert judge(design, bench("if (y != want) $error;")).verdict == "unverified"
 
 
+@pytest.mark.parametrize(("ports", "connections"), [("", ".*"), (", input odd", "clk, a, y, odd")])
+def test_nor_does_an_output_that_the_design_lacks(judge, ports, connections):
+    testbench = bench("if (y != want || odd != a[0]) $error;").replace(
+        "inc dut (.clk(clk), .a(a), .y(y));", f"wire odd; inc dut ({connections});"
+    )
+    right = RIGHT.replace("y);", "y, output odd); assign odd = a[0];")
+    assert judge(right, testbench).verdict == "verified"
+    assert "x or z on odd" in judge(RIGHT.replace("y);", f"y{ports});"), testbench).reason
+
+
 def test_an_x_where_nothing_looks_is_harmless(judge):
     design = RIGHT.replace("y <= next;", "y <= a == 9 ? 'x : next;")
     assert judge(design, bench("if (i != 9 && y != want) $error;")).verdict == "verified"

@@ -7,6 +7,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from cass_verify.design import parameter_declarators
+from cass_verify.interface import Interface
 from cass_verify.safety import PRINTS, system_calls
 from cass_verify.source import Node, Source, ancestors, find, spelled, tokens
 from cass_verify.testbench.messages import Setting, rejects
@@ -18,6 +19,7 @@ __all__ = [
     "driven",
     "endless",
     "ends_simulation",
+    "floating",
     "handshakes",
     "is_timer",
     "literals",
@@ -107,6 +109,30 @@ def handshakes(module: Node) -> Iterator[Node]:
             if stimulates:
                 yield statement
             break
+
+
+def floating(module: Node, interface: Interface) -> set[str]:
+    """The signals that it compares, and that neither it nor a design with this interface drives.
+
+    `.*` leaves a missing output unconnected without a word, and so does an output declared as an input.
+    """
+    declarations = (SyntaxKind.NetDeclaration, SyntaxKind.DataDeclaration)
+    declared = {name for m in module.members if m.kind in declarations for name in _names(m)}
+    comparisons = find(module, SyntaxKind.InequalityExpression, SyntaxKind.EqualityExpression)
+    names = declared & {name for comparison in comparisons for name in _names(comparison)}
+    names -= driven(module) | parameter_declarators(module).keys()
+    inputs = {port.name for port in interface.inputs}
+    for instance in find(module, SyntaxKind.HierarchicalInstance):
+        tested = instance.parent.type.valueText == interface.name
+        for index, connection in enumerate(c for c in instance.connections if hasattr(c, "sourceRange")):
+            if connection.kind == SyntaxKind.WildcardPortConnection:
+                names -= {port.name for port in interface.ports} - inputs if tested else names
+                continue
+            port = getattr(connection, "name", None)
+            by_place = [p.name for p in interface.ports[index : index + 1]]
+            if not tested or inputs.isdisjoint([port.valueText] if port else by_place):
+                names -= _names(connection)
+    return names
 
 
 def driven(node: Node) -> set[str]:

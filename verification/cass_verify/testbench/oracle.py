@@ -80,8 +80,9 @@ class TestbenchOracle:
             return "it could not be tried on outputs held at 0 and 1, so it is not known to check them"
         if missed := [level for level, was in zip(levels, caught, strict=True) if not was]:
             return f"it also passes with every output held at {' or at '.join(missed)}; make it check them"
-        if seen.lapsed and (strict := self.testbench.strict()) and strict.run(design, limits).rejection:
-            return f"only because its comparisons let an x or z on {seen.lapsed[0]} through; compare with !=="
+        unknown = (*seen.lapsed, *trial.floating)
+        if unknown and (strict := self.testbench.strict()) and strict.run(design, limits).rejection:
+            return f"only because its comparisons let an x or z on {unknown[0]} through; compare with !=="
         return None
 
     def _catches(self, stubbed: Design, limits: Limits) -> bool | None:

@@ -33,6 +33,8 @@ class Trial:
     """How much was run, such as "1,200 ns"."""
     withheld: str = ""
     """What it prints for a design that passes, if it did not print that this time."""
+    floating: tuple[str, ...] = ()
+    """Its own signals that it compares, and that nothing seems to drive."""
     seconds: float = 0.0
     progress: float = 0.0
     observation: Observation | None = None

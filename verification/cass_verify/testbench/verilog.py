@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from pyslang.syntax import SyntaxKind
 
-from cass_verify.design import Design
+from cass_verify.design import Design, instantiated
 from cass_verify.diagnostics import first_error, icarus_errors, slang_errors
 from cass_verify.safety import system_calls
 from cass_verify.sandbox import Limits, Outcome
@@ -109,6 +109,7 @@ class VerilogTestbench:
             rejection,
             summary=f"{end:,.0f} ns" if end >= 1 else f"{end:g} ns",
             withheld="" if approved else self._closing_words,
+            floating=() if rejection else self._floating(design),
             seconds=outcome.seconds,
             progress=_progress(log, rejection),
             observation=observe(design, outcome.output),
@@ -137,6 +138,11 @@ class VerilogTestbench:
         if design.trusted:
             raise CannotJudge(f"Icarus could not run {self.name}: {cause}; correct or simplify that part")
         return Line(f"Icarus could not run it: {cause}")
+
+    def _floating(self, design: Design) -> tuple[str, ...]:
+        modules = [module for source in self.sources for module in source.modules.values()]
+        testers = [module for module in modules if self.top in instantiated([module])]
+        return tuple(sorted(name for module in testers for name in flow.floating(module, design.interface)))
 
     @functools.cached_property
     def _closing_words(self) -> str:
