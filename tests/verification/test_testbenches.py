@@ -125,6 +125,12 @@ def test_a_failure_gives_the_time_and_the_values(judge):
     assert mismatch.inputs["a"] == "4'h9"
 
 
+@pytest.mark.parametrize("style", ["counts", "chosen-word"])
+def test_a_summary_is_traced_to_the_first_error_that_it_counts(judge, style):
+    mismatch = judge(WRONG, STYLES[style]).failure.mismatch
+    assert (mismatch.time_ns, mismatch.inputs["a"], mismatch.actual) == (100, "4'h9", "4'h0")
+
+
 def test_the_reason_gives_the_parameter_values_that_were_simulated(judge):
     assert (
         "W=4" in judge(RIGHT.replace("W = 4", "W = 8"), bench().replace("inc dut", "inc #(.W(4)) dut")).reason

@@ -19,6 +19,7 @@ __all__ = [
     "driven",
     "endless",
     "ends_simulation",
+    "error_counting",
     "floating",
     "handshakes",
     "is_timer",
@@ -37,6 +38,9 @@ _LOOPS = (SyntaxKind.LoopStatement, SyntaxKind.ForLoopStatement, SyntaxKind.DoWh
 _ENDLESS = (SyntaxKind.AlwaysBlock, SyntaxKind.ForeverStatement)
 _ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
 _CHANGES = (*_ASSIGNMENTS, SyntaxKind.PostincrementExpression, SyntaxKind.AddAssignmentExpression)
+_COUNTING = re.compile(
+    r"([\w.]{0,40}(?:err|fail|mismatch|bad)[\w.]{0,40})(\+\+|\+=1|<?=\1\+1)", re.IGNORECASE
+)
 _APPROVAL = re.compile(r"(?!.*(\bnot?\b|n't|fail))\W*(\w+\W+){0,4}pass(ed)?(\W|\\n)*", re.IGNORECASE)
 
 
@@ -133,6 +137,13 @@ def floating(module: Node, interface: Interface) -> set[str]:
             if not tested or inputs.isdisjoint([port.valueText] if port else by_place):
                 names -= _names(connection)
     return names
+
+
+def error_counting(source: Source) -> Iterator[Node]:
+    """The statements that add to a count of errors."""
+    for statement in find(source.root, SyntaxKind.ExpressionStatement):
+        if _COUNTING.fullmatch(spelled(statement.expr).replace(" ", "")) and _within(statement, *_CONDITIONS):
+            yield statement
 
 
 def driven(node: Node) -> set[str]:

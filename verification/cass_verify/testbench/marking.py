@@ -10,7 +10,7 @@ from pyslang.syntax import SyntaxKind
 from cass_verify.safety import ASSERTIONS, PRINTS, system_calls
 from cass_verify.source import Edit, Node, Source, find
 from cass_verify.testbench import flow
-from cass_verify.testbench.messages import Setting, may_reject
+from cass_verify.testbench.messages import Setting, error_count, may_reject
 from cass_verify.testbench.probes import MARK, mark
 from cass_verify.testbench.trial import Line
 
@@ -42,6 +42,9 @@ def marked(source: Source, label: int) -> Source:
         if otherwise := assertion.action.elseClause:
             where = re.sub(r'[<>"%\\]', "_", source.where(assertion))
             wraps.append((otherwise.clause, mark("failed", f"%0d {where}", "$simtime"), ""))
+    wraps += [
+        (statement, mark("counted", "%0d", "$simtime"), "") for statement in flow.error_counting(source)
+    ]
     edits = []
     for name, call, statement in system_calls(source.root):
         if statement is None:
@@ -78,12 +81,21 @@ def strict(source: Source) -> Source:
 
 
 def lines(output: str, tick_ns: float) -> Iterator[Line]:
-    """What a `marked` testbench printed."""
+    """What a `marked` testbench printed. A count of errors is dated at the first of them."""
+    first_error = None
     for raw in output.split("\n"):
         marks = MARK.findall(raw)
         text = MARK.sub(" ", raw).strip()
         stamps = [detail.split() for kind, detail in marks if kind == "at"]
         time = int(stamps[-1][1]) * tick_ns if stamps else None
+        if first_error is None:
+            first_error = next((int(detail) * tick_ns for kind, detail in marks if kind == "counted"), None)
+        if (
+            first_error is not None
+            and may_reject(text)
+            and (error_count(text)[0] or not re.search(r"\d", text))
+        ):
+            time = first_error
         if severe := _SEVERE.search(text):
             yield Line(severe[0], time_ns=time, severe=True)
         elif failed := next((detail.split(" ", 1) for kind, detail in marks if kind == "failed"), None):
