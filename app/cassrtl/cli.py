@@ -66,6 +66,8 @@ def main() -> None:
     except KeyboardInterrupt:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         fail("interrupted", as_json, INTERRUPTED)
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)  # nobody is reading, and a normal exit would try to write again
     except MemoryError:
         fail("the machine ran out of memory; close other programs, or lower --memory-gb", as_json)
     except Exception as error:

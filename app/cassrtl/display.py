@@ -1,5 +1,6 @@
 """A result on the terminal."""
 
+from collections.abc import Iterator
 from typing import NoReturn
 
 import typer
@@ -25,23 +26,22 @@ def conclude(result: Result, as_json: bool, footer: str = "", code: int | None =
     elif result.verdict == Verdict.ERROR:
         fail(result.reason, as_json, status)
     else:
-        _show(result)
-        if footer:
-            typer.echo(f"\n{printable(footer)}")
+        # In one write, so that `| head -1` cannot break the pipe and change the exit status.
+        typer.echo("\n".join([*_lines(result), *(["", printable(footer)] if footer else [])]))
     raise typer.Exit(status)
 
 
-def _show(result: Result) -> None:
+def _lines(result: Result) -> Iterator[str]:
     verdict = typer.style(result.verdict.value, fg=COLOURS[result.verdict], bold=True)
-    typer.echo(f"{verdict}: {printable(result.reason)}")
+    yield f"{verdict}: {printable(result.reason)}"
     for check in result.checks:
         status = typer.style(f"{check.status:4}", fg=COLOURS.get(check.status))
         detail = "" if check.detail == result.reason else check.detail
-        typer.echo(f"  {status}  {check.name:10} {printable(detail)}".rstrip())
+        yield f"  {status}  {check.name:10} {printable(detail)}".rstrip()
         notes = [f"warning: {warning}" for warning in check.warnings]
         notes += [f"skipped: {note}" for note in check.data.get("skipped", ())]
         if check.mismatch and check.mismatch.outputs:
             for label, values in (("inputs", check.mismatch.inputs), ("outputs", check.mismatch.outputs)):
                 notes.append(f"{label}: " + ", ".join(f"{name}={value}" for name, value in values.items()))
         for note in [*notes, *check.data.get("table", "").splitlines()]:
-            typer.echo(f"        {printable(note)}")
+            yield f"        {printable(note)}"

@@ -24,6 +24,8 @@ def load_engine(config: Config) -> Engine:
     if key not in _loaded:
         while _loaded:
             _loaded.popitem()[1].close()
+        if sys.stderr.isatty():
+            print(f"Loading {config.model}", file=sys.stderr)
         _loaded[key] = Engine.load(
             config.model,
             device=config.device,

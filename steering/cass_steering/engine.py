@@ -74,7 +74,6 @@ class Engine:
         a CUDA device. With no `precision` it is int8 on an x86 processor, and bf16 elsewhere.
         """
         status = status or (lambda _message: None)
-        status(f"Loading {model}")
         forbid_telemetry()
         # torch reads this on import. Threads that spin as they wait crawl when another process takes a core.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -111,3 +111,10 @@ def test_doctor(cli, settings, tmp_path):
     assert "version 12" in found["icarus"]["detail"]
     assert [found[name]["ok"] for name in ("icarus", "yosys", "model")] == [True, False, False]
     assert "doctor --fetch" in found["model"]["detail"]
+
+
+def test_a_model_that_does_not_fit_gets_one_line(cli):
+    done = cli("generate", COUNTER / "spec.md", "--model", SMALL_MODEL, "--memory-gb", 0.1)
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].endswith("raise the budget, or use a smaller model")
+    assert "Traceback" not in done.stderr

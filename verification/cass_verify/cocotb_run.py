@@ -97,6 +97,7 @@ def run_cocotb(
             "PYTHONPATH": os.pathsep.join(paths),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONUNBUFFERED": "1",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # cocotb starts pytest only to rewrite asserts
             # Rewriting asserts, so that they show their values, takes seconds if it covers every import.
             "COCOTB_REWRITE_ASSERTION_FILES": f"{module}.py" if users_own else "",
         }
