@@ -184,3 +184,9 @@ def test_a_port_of_the_design_is_no_count(line, port):
 )
 def test_a_count_rejects_exactly_when_it_is_not_zero(template, passed, errors, case):
     assert rejects(case(template.format(p=passed, n=errors)), Setting.PLAIN) == (errors > 0)
+
+
+def test_a_long_run_of_labels_is_read_in_one_pass():
+    labels = "".join(f"[{number}]" for number in range(300))
+    assert rejects(f"{labels} ERROR: q", Setting.BANNER)
+    assert not rejects(f"{labels} the error flag", Setting.PLAIN)

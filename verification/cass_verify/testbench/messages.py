@@ -51,17 +51,19 @@ _BENIGN = _regex(
     | \b{_BAD}\s*=\s*(?:[\dxz?']\w*|[0-9a-f]+|true|false)\b
     | \b(?!result|status|verdict|test|check)\w+\s*=\s*(?:err|error|time-?out)\b"""
 )
+# What may lead a line: rules, a time, a label in brackets. It is never given back, which would take for ever.
+_LEAD = rf"(?:\[(?!\W*(?:{_BAD}|pass|ok))[^\]]*\]|[\W\d_]|(?:[munp]s|tb|t|time(?!.out))\b)*+"
 _TAG = _regex(
-    rf"""^[\W\d_]* (?:(?:\[[^\]]*\]|[munp]s\b|t(?:ime)?\s*[=:]?\s*\d+|tb\b)[\W\d_]*)*
+    rf"""^{_LEAD}
     (?:{_BAD} \s* (?:$|[-:!\]@(,\d]|[*=#<>\s]+$|(?:at|on|in|for|after|waiting)\b) | not\ ok\b)"""
 )
-_PASSING = _regex(r"^[\W\d_]*(?:\[[^\]]*\]\W*)*(?:pass(?:ed)?|ok)\b | \b(?:pass(?:ed)?|ok|success)\W*$")
+_PASSING = _regex(rf"^{_LEAD}(?:pass(?:ed)?|ok)\b | \b(?:pass(?:ed)?|ok|success)\W*$")
 _APPROVAL = _regex(r"\b(?:as\ expected|correctly|successfully|properly)\b")
 _COMPLAINT = _regex(
     r"\b(?:exp(?:ected)?|got|actual|should|wrong|not|never|missing|unexpected\w*|incorrect\w*|want(?:ed)?)\b|!="
 )
 _ANNOUNCEMENT = _regex(
-    r"^\W*(?:\[[^\]]*\]\W*)*(?:(?:test|check|start|runn|inject|verify|expect|wait|forc|sett|us)ing|info|note)\b"
+    rf"^{_LEAD}(?:(?:test|check|start|runn|inject|verify|expect|wait|forc|sett|us)ing|info|note)\b"
 )
 _TOPIC = _regex(
     r"""\s+(?:inject\w*|flags?|tests?|testbench|cases?|handl\w+|detect(?:ion|or)|bits?|signals?|outputs?|mode
