@@ -41,8 +41,8 @@ def make_plan(job: Job) -> Plan:
     others = [*([_as_written(reference)] if reference else []), implied_interface(job.kit, top)]
     connected = any(port.width for other in others for port in other.ports)
     interface = replace(job.spec.interface, name=top)
-    if connected and not job.spec.binding:
-        interface = replace(interface, ports=())  # they were only picked out of sentences
+    if connected and not (job.spec.binding and interface.outputs):
+        interface = replace(interface, ports=())  # only picked out of sentences, or plainly mistaken
     for other in others:
         interface = _filled_in(interface, other, may_add=not job.spec.complete)
     # A header that lacks a port would make every candidate wrong.

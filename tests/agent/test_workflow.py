@@ -116,7 +116,8 @@ def test_a_spec_that_does_not_fit(run, spec, budget, cause):
 
 def test_the_plan_takes_ports_from_the_testbench_where_the_spec_is_silent(settings, tmp_path):
     (tmp_path / "tb.v").write_text(
-        """module tb; parameter N = 6; reg c = 0; reg [N-1:0] i; wire [N:0] o; wire [1:0] f;
+        """module source (output reg c = 0); endmodule
+        module tb; parameter N = 6; wire c; source s (.*); reg [N-1:0] i; wire [N:0] o; wire [1:0] f;
         grow #(.W(N)) u (.clk(c), .d(i), .q(o), .flags(f)); initial begin i = 1; #1 $finish; end endmodule"""
     )
     plan = Run(Task("Double it.", Oracles(testbenches=(tmp_path / "tb.v",))), Budget(), settings).plan
@@ -124,6 +125,11 @@ def test_the_plan_takes_ports_from_the_testbench_where_the_spec_is_silent(settin
         "module grow #( parameter W = 6 ) ( input wire clk, input wire [W-1:0] d, "
         "output logic [W:0] q, output logic [1:0] flags );"
     )
+
+
+def test_the_plan_does_not_believe_a_port_list_with_no_output(settings):
+    plan = Run(replace(COUNTER, spec=COUNTER.spec.replace("output", "input")), Budget(), settings).plan
+    assert "output logic [7:0] count" in plan.header
 
 
 def test_the_plan_takes_ports_and_reset_from_the_reference(settings, tmp_path):

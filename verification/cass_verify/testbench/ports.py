@@ -3,6 +3,7 @@
 import ast
 from typing import Any
 
+from pyslang.ast import ArgumentDirection, ExpressionKind, SymbolKind
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
@@ -29,7 +30,7 @@ def implied_interface(kit: Kit, top: str) -> Interface:
         p.name.valueText: spelled(p.expr) for p in find(node, SyntaxKind.NamedParamAssignment) if p.expr
     }
     parameters = tuple(Parameter(name, _value(body, value)) for name, value in passed.items())
-    driven = flow.driven(module)
+    driven = flow.driven(module) | _driven_by_modules(body) | {p.name for p in bench.interface.inputs}
     ports = []
     for connection in find(node, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection):
         named = connection.kind == SyntaxKind.NamedPortConnection
@@ -46,6 +47,18 @@ def implied_interface(kit: Kit, top: str) -> Interface:
         direction: Direction = "input" if signal in driven or symbol.type.bitWidth == 0 else "output"
         ports.append(Port(name, direction, width or None, packed, symbol.type.isSigned))
     return Interface(top, tuple(dict.fromkeys(ports)), parameters)
+
+
+def _driven_by_modules(body: Any) -> set[str]:
+    """The signals that the testbench's own modules drive, as a stimulus generator does."""
+    names: set[str] = set()
+    for instance in (member for member in body or () if member.kind == SymbolKind.Instance):
+        for connection in instance.portConnections:
+            if connection.expression and getattr(connection.port, "direction", None) == ArgumentDirection.Out:
+                connection.expression.visit(
+                    lookup_table={ExpressionKind.NamedValue: lambda value: names.add(value.symbol.name)}
+                )
+    return names
 
 
 def _value(body: Any, expression: str) -> str | None:
