@@ -1,8 +1,9 @@
 """Attention for one flat row of tokens from many sequences, over paged keys and values."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -15,14 +16,43 @@ from .pages import PAGE
 IMPLEMENTATION = "cass_paged"
 _TILE = 32  # rows that attend together
 
+Arrays = list[NDArray[Any]]
+
 
 @dataclass(frozen=True)
 class Layout:
-    """Row r is the token at `positions[r]` of the sequence whose pages are `tables[owners[r]]`."""
+    """Row r is the token at `positions[r]` of the sequence whose pages are `tables[owners[r]]`.
+
+    A sequence's rows are next to each other, in order.
+    """
 
     tables: NDArray[np.int64]
     owners: NDArray[np.int64]
     positions: NDArray[np.int64]
+
+    def destinations(self) -> Arrays:
+        """The page and the slot of each row's own key and value."""
+        ordinals, slots = np.divmod(self.positions, PAGE)
+        return [self.tables[self.owners, ordinals], slots]
+
+    def visits(self, tile_rows: int) -> Arrays:
+        """The pages that each tile of rows reads, each once however many of the rows share it.
+
+        Tile t has `visits[bounds[t] : bounds[t + 1]]`. A visit is the page, its ordinal in its sequences, and
+        a bit for each row that reads it.
+        """
+        tiles, places = np.divmod(np.arange(len(self.owners)), tile_rows)
+        runs = np.flatnonzero((np.diff(self.owners, prepend=-1) != 0) | (places == 0))
+        reach = np.maximum.reduceat(self.positions, runs) // PAGE
+        run, ordinals = np.nonzero(np.arange(self.tables.shape[1]) <= reach[:, None])
+        pages, tile = self.tables[self.owners[runs][run], ordinals], tiles[runs][run]
+        keys = tile << 32 | pages
+        order = np.argsort(keys, kind="stable")
+        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        readers = np.add.reduceat(np.add.reduceat(1 << places, runs)[run[order]], firsts)
+        distinct = order[firsts]
+        bounds = np.searchsorted(tile[distinct], np.arange(tiles[-1] + 2))
+        return [bounds, np.stack([pages[distinct], ordinals[distinct], readers], 1)]
 
 
 class KeyValueStore:
@@ -31,8 +61,10 @@ class KeyValueStore:
     def __init__(
         self, layers: int, pages: int, heads: int, size: int, dtype: torch.dtype, device: torch.device
     ):
-        self.keys = torch.empty(layers, pages, heads, size, PAGE, dtype=dtype, device=device)
-        self.values = torch.empty(layers, pages, heads, PAGE, size, dtype=dtype, device=device)
+        self.pages = self.spare_page = pages
+        self.keys = torch.empty(layers, pages + 1, heads, size, PAGE, dtype=dtype, device=device)
+        self.values = torch.empty(layers, pages + 1, heads, PAGE, size, dtype=dtype, device=device)
+        self.begin_page(self.spare_page)
 
     def begin_page(self, page: int, source: int | None = None) -> None:
         """Fill a page before its first use. A masked slot must still be finite, since 0 * NaN is NaN."""
@@ -40,53 +72,59 @@ class KeyValueStore:
             tensor[:, page] = 0 if source is None else tensor[:, source]
 
 
-class PagedAttention:
-    """One step's attention in plain torch, on any device. A tile of rows reads each page it needs once."""
+class PagedAttention(ABC):
+    """One step's attention. `planned` is what `plan` gave, on the device."""
 
-    def __init__(self, store: KeyValueStore, layout: Layout) -> None:
-        self.store, self.layout = store, layout
+    stored: ClassVar[torch.dtype | None] = None
+    """The type that it keeps keys and values in, if not the model's own."""
 
+    def __init__(self, store: KeyValueStore, planned: list[Tensor]) -> None:
+        self.store, self.planned = store, planned
+
+    @staticmethod
+    @abstractmethod
+    def plan(layout: Layout, group: int) -> Arrays:
+        """What all layers need to know of the step. `group` query heads share a key head."""
+
+    @abstractmethod
     def __call__(
         self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float, window: int, softcap: float
     ) -> Tensor:
         """The tensors are [row, head, head size]. A `window` or `softcap` of 0 means none."""
+
+
+class PlainAttention(PagedAttention):
+    """In plain torch, on any device."""
+
+    @staticmethod
+    def plan(layout: Layout, group: int) -> Arrays:
+        bounds, visits = layout.visits(_TILE)
+        arrays = layout.destinations()
+        for tile, (first, last) in enumerate(pairwise(bounds)):
+            pages, ordinals, readers = visits[first:last].T
+            positions = layout.positions[tile * _TILE : (tile + 1) * _TILE]
+            ages = positions[:, None, None] - (ordinals[:, None] * PAGE + np.arange(PAGE))
+            reads = readers >> np.arange(len(positions))[:, None] & 1
+            arrays += [pages, np.where(reads[:, :, None], ages, -1).astype(np.int32)]
+        return arrays
+
+    def __call__(
+        self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float, window: int, softcap: float
+    ) -> Tensor:
         keys, values = self.store.keys[layer], self.store.values[layer]
-        pages, slots = self._destinations
+        pages, slots, *tiles = self.planned
         keys[pages, :, :, slots] = key
         values[pages, :, slots] = value.nan_to_num()  # One row's overflow must not reach its tile.
         grouped = (query * scale).unflatten(1, (key.shape[1], -1)).split(_TILE)
         mixed = []
-        for queries, (pages, owned, key_positions, positions) in zip(grouped, self._tiles, strict=True):
+        for queries, pages, ages in zip(grouped, tiles[::2], tiles[1::2], strict=True):
             scores = torch.einsum("rhgd,phdt->hgrpt", queries, keys[pages]).float()
             if softcap:
                 scores = softcap * torch.tanh(scores / softcap)
-            age = positions[:, None, None] - key_positions
-            visible = owned[:, :, None] & (age >= 0) & (age < window if window else True)
-            weights = scores.masked_fill_(~visible, -torch.inf).flatten(-2).softmax(-1).view_as(scores)
+            hidden = (ages < 0) | (ages >= window) if window else ages < 0
+            weights = scores.masked_fill_(hidden, -torch.inf).flatten(-2).softmax(-1).view_as(scores)
             mixed.append(torch.einsum("hgrpt,phtd->rhgd", weights.to(values.dtype), values[pages]))
         return torch.cat(mixed).flatten(1, 2)
-
-    def _on_device(self, *arrays: NDArray[Any]) -> tuple[Tensor, ...]:
-        return tuple(torch.from_numpy(array).to(self.store.keys.device) for array in arrays)
-
-    @cached_property
-    def _destinations(self) -> tuple[Tensor, ...]:
-        ordinals, slots = np.divmod(self.layout.positions, PAGE)
-        return self._on_device(self.layout.tables[self.layout.owners, ordinals], slots)
-
-    @cached_property
-    def _tiles(self) -> list[tuple[Tensor, ...]]:
-        tiles = []
-        for start in range(0, len(self.layout.owners), _TILE):
-            tables = self.layout.tables[self.layout.owners[start : start + _TILE]]
-            positions = self.layout.positions[start : start + _TILE]
-            rows, ordinals = np.nonzero(np.arange(tables.shape[1]) <= positions[:, None] // PAGE)
-            pages, first, columns = np.unique(tables[rows, ordinals], return_index=True, return_inverse=True)
-            owned = np.zeros((len(positions), len(pages)), bool)
-            owned[rows, columns] = True
-            key_positions = ordinals[first, None] * PAGE + np.arange(PAGE)
-            tiles.append(self._on_device(pages, owned, key_positions, positions))
-        return tiles
 
 
 def _attend(
@@ -102,9 +140,8 @@ def _attend(
     window = options.get("sliding_window") or 0
     scale = options.get("scaling") or query.shape[-1] ** -0.5
     query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
-    return paged(module.layer_idx, query, key, value, scale, window, options.get("softcap") or 0.0)[
-        None
-    ], None
+    mixed = paged(module.layer_idx, query, key, value, scale, window, options.get("softcap") or 0.0)
+    return mixed[None], None
 
 
 AttentionInterface.register(IMPLEMENTATION, _attend)

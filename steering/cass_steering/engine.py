@@ -94,7 +94,7 @@ class Engine:
             ModelCard(model, checkpoint.fingerprint, shape.layers, shape.heads, shape.head_size),
             tokenizer,
             DecodeLoop(runner, tokenizer, ends, serial_torch=precision == "int8"),
-            min(shape.context_length, runner.store.keys.shape[1] * PAGE),
+            min(shape.context_length, runner.store.pages * PAGE),
             str(where),
             precision,
         )

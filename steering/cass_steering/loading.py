@@ -7,11 +7,12 @@ import torch
 
 from . import hardware
 from .architecture import Architecture
-from .attention import KeyValueStore, PagedAttention
+from .attention import KeyValueStore
+from .backend import Backend
 from .checkpoint import Checkpoint, Status, download, locate
 from .pages import PAGE
 from .runner import Runner
-from .scheduler import MAX_SEQUENCES
+from .scheduler import MAX_SEQUENCES, Pace
 from .weights import Weights
 
 _LOGIT_COPIES = 6  # alive at once while sampling
@@ -43,17 +44,14 @@ def load_runner(
     cache: Path,
     status: Status,
 ) -> Runner:
-    model, attention = architecture.model, PagedAttention
+    model, backend = architecture.model, _backend(architecture, device, precision)
     weights = Weights(checkpoint, model)
-    dtype = stored = torch.bfloat16 if precision == "bf16" else torch.float32
-    size = weights.count() * dtype.itemsize
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    stored, size = backend.attention.stored or dtype, weights.count() * dtype.itemsize
     if precision == "int8":
-        from .cpu import convert, simd
-        from .cpu.attention import CompiledAttention
+        from .cpu import convert
 
         size = convert.size(model)
-        if architecture.head_size % simd.SPAN == 0:
-            attention, stored = CompiledAttention, torch.float16
     per_token = 2 * architecture.layers * architecture.key_heads * architecture.head_size * stored.itemsize
     size += _LOGIT_COPIES * MAX_SEQUENCES * model.config.vocab_size * 4
     available = hardware.available_memory(device)
@@ -62,11 +60,23 @@ def load_runner(
     )
     hardware.keep_freed_memory()
     if precision == "int8":
-        convert.convert(model, weights, cache, status)
+        convert.convert(model, architecture.head_size, weights, cache, status)
     else:
         weights.fill(model, dtype, device, embedding_dtype=dtype)
     pages = min(tokens, _MAX_TOKENS) // PAGE
     store = KeyValueStore(
         architecture.layers, pages, architecture.key_heads, architecture.head_size, stored, device
     )
-    return Runner(architecture, store, attention)
+    return Runner(architecture, store, backend)
+
+
+def _backend(architecture: Architecture, device: torch.device, precision: hardware.Precision) -> Backend:
+    if precision == "int8":
+        from .cpu.backend import compiled_backend
+
+        return compiled_backend(architecture.head_size)
+    if device.type == "cuda":
+        from .cuda.backend import cuda_backend
+
+        return cuda_backend(architecture.model.config)
+    return Backend(Pace(step=128, cheap=4))

@@ -3,9 +3,12 @@
 import queue
 import threading
 from collections import Counter
+from collections.abc import Hashable
 from math import isnan
+from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
 from .errors import ModelError
 from .request import Completion, Finish
@@ -16,6 +19,14 @@ from .sequence import Sequence
 from .tokenizer import Tokenizer
 
 _CONTEXT = 4  # tokens decoded ahead of an answer, to get its first characters right
+
+
+class _Turn(NamedTuple):
+    """A sequence is to draw from a row of logits. The rows after it assume that `guess` is drawn."""
+
+    sequence: Sequence
+    row: int
+    guess: tuple[int, ...]
 
 
 class DecodeLoop:
@@ -48,7 +59,7 @@ class DecodeLoop:
             self._thread.join()
 
     def _new_scheduler(self) -> Scheduler:
-        return Scheduler(self._runner.store.keys.shape[1], self._runner.store.begin_page)
+        return Scheduler(self._runner.store.pages, self._runner.store.begin_page, self._runner.backend.pace)
 
     def _unfinished(self) -> list[Sequence]:
         return [*self._scheduler.running, *self._scheduler.waiting]
@@ -81,25 +92,44 @@ class DecodeLoop:
         chunks = self._scheduler.schedule()
         if not chunks:
             return
-        drawing = {}
-        for chunk, logits in zip(chunks, self._runner.run(chunks), strict=True):
+        logits = self._runner.run(chunks)
+        turns: list[_Turn] = []
+        row = 0
+        for chunk in chunks:
             self._scheduler.advance(chunk)
             if chunk.sequence.recording is None:
                 if chunk.predicting:
-                    drawing[chunk.sequence] = logits
+                    turns += [
+                        _Turn(sequence, row, chunk.guess) for sequence in (chunk.sequence, *chunk.twins)
+                    ]
             elif chunk.stop == chunk.sequence.limit:
                 self._finish(chunk.sequence, "length")
-        if not drawing:
-            return
-        settings, streams = [s.request.sampling for s in drawing], [s.stream for s in drawing]
-        draws = sample(torch.cat(list(drawing.values())), settings, streams)
-        for on_token, count in Counter(sequence.on_token for sequence in drawing).items():
+            row += chunk.predicting
+        while turns:
+            turns = self._draw(logits, turns)
+
+    def _draw(self, logits: Tensor, turns: list[_Turn]) -> list[_Turn]:
+        """Draw a token for each turn, as if nothing had been guessed. A right guess earns another turn."""
+        rows = [turn.row for turn in turns]
+        draws = sample(
+            logits if rows == list(range(len(logits))) else logits[rows],
+            [turn.sequence.request.sampling for turn in turns],
+            [turn.sequence.stream for turn in turns],
+        )
+        for on_token, count in Counter(turn.sequence.on_token for turn in turns).items():
             if on_token is not None:
                 on_token(count)
-        for sequence, (token, logprob) in zip(drawing, draws, strict=True):
-            self._append(sequence, token, logprob)
+        lineages: dict[Hashable, object] = {}
+        further = []
+        for (sequence, row, guess), (token, logprob) in zip(turns, draws, strict=True):
+            sequence.lineage = lineages.setdefault((sequence.lineage, token), object())
+            if self._append(sequence, token, logprob) and guess[:1] == (token,):
+                sequence.fed += 1
+                further.append(_Turn(sequence, row + 1, guess[1:]))
+        return further
 
-    def _append(self, sequence: Sequence, token: int, logprob: float) -> None:
+    def _append(self, sequence: Sequence, token: int, logprob: float) -> bool:
+        """Whether the sequence goes on."""
         sequence.tokens.append(token)
         sequence.logprob += logprob
         if isnan(logprob):
@@ -107,12 +137,15 @@ class DecodeLoop:
             sequence.job.settle(
                 ModelError("the model's output is not a number; lower the profile's strength")
             )
-        elif token in self._end_tokens:
+        elif token in self._end_tokens and not sequence.request.sampling.steady:
             self._finish(sequence, "eos")
         elif self._has_stopped(sequence):
             self._finish(sequence, "stop")
         elif sequence.fed == sequence.limit:
             self._finish(sequence, "length")
+        else:
+            return True
+        return False
 
     def _text(self, sequence: Sequence, start: int, stop: int | None = None) -> str:
         return self._tokenizer.decode(

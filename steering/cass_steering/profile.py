@@ -90,6 +90,10 @@ class Profile:
             coupled=coupled,
         )
 
+    @property
+    def rank(self) -> int:
+        return int(self.read.shape[-1])
+
     @cached_property
     def id(self) -> str:
         """A hash of what the profile does, and to which weights."""

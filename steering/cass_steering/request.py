@@ -17,13 +17,17 @@ Finish = Literal["stop", "eos", "length", "cancelled"]
 
 @dataclass(frozen=True)
 class Sampling:
-    """How to choose tokens. Temperature 0 is greedy. Equal requests give equal answers: vary `seed`."""
+    """How to choose tokens. Temperature 0 is greedy. Equal requests give equal answers: vary `seed`.
+
+    A `steady` answer is for timing. It goes on past an end of text, and each token costs one row of one step.
+    """
 
     temperature: float = 0.0
     top_p: float = 1.0
     max_tokens: int = 512
     stop: tuple[str, ...] = ()
     seed: int = 0
+    steady: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.temperature < math.inf:

@@ -1,7 +1,6 @@
 """One forward pass over the scheduled chunks, with capture and steering at the input of each `o_proj`."""
 
 import threading
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -9,11 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from .architecture import Architecture
-from .attention import KeyValueStore, Layout, PagedAttention
-from .edits import Edit
-from .pages import pages_for
-from .profile import Profile
-from .sequence import Chunk, Sequence
+from .attention import KeyValueStore
+from .backend import Backend
+from .cuda.replays import Replays, replayed_rows
+from .edits import LayerEdit, layer_edits
+from .sequence import Chunk
+from .step import Step
 
 
 class Halted(Exception):
@@ -21,67 +21,74 @@ class Halted(Exception):
 
 
 class Runner:
-    def __init__(
-        self, architecture: Architecture, store: KeyValueStore, attention: type[PagedAttention]
-    ) -> None:
-        self.store, self.device = store, store.keys.device
+    def __init__(self, architecture: Architecture, store: KeyValueStore, backend: Backend) -> None:
+        self.store, self.backend, self.device = store, backend, store.keys.device
         self.halt = threading.Event()
-        self._model, self._attention = architecture.model, attention
-        self._edits: list[Edit] = []
+        self._model, self._group = architecture.model, architecture.heads // architecture.key_heads
+        self._replays = Replays(self.device) if backend.replays else None
+        self._edits: list[tuple[dict[int, LayerEdit], Tensor, Tensor]] = []
         self._recorded_rows: list[int] = []
         self._heads: list[Tensor] = []
         for index, layer in enumerate(self._model.base_model.layers):
             layer.self_attn.o_proj.register_forward_pre_hook(partial(self._at_heads, index))
 
-    def run(self, chunks: list[Chunk]) -> list[Tensor]:
-        """For each chunk, the logits of its positions that predict an answer token."""
-        tokens: list[int] = []
-        predicting: dict[int, Sequence] = {}
-        for chunk in chunks:
-            tokens += chunk.sequence.tokens[chunk.start : chunk.stop]
-            predicting |= dict.fromkeys(range(len(tokens) - chunk.predicting, len(tokens)), chunk.sequence)
-        steered: dict[Profile, dict[int, Sequence]] = defaultdict(dict)
-        for row, sequence in predicting.items():
-            if sequence.profile is not None:
-                steered[sequence.profile][row] = sequence
-        self._edits = [Edit(profile, rows, self.device) for profile, rows in steered.items()]
-        self._recorded_rows = [row for row, sequence in predicting.items() if sequence.recording]
+    def run(self, chunks: list[Chunk]) -> Tensor:
+        """The logits of the positions that predict an answer token, chunk after chunk."""
+        rows = sum(chunk.stop - chunk.start for chunk in chunks)
+        recording = any(chunk.sequence.recording for chunk in chunks)
+        padded = replayed_rows(rows) if self._replays and not recording else None
+        step = Step.of(chunks, padded or rows, self.store.spare_page)
+        self._recorded_rows = [row for row, sequence in step.predicting.items() if sequence.recording]
         self._heads = []
-        layout = _lay_out(chunks)
+        steered, kept = step.steered(), np.zeros(padded or len(step.predicting), np.int64)
+        kept[: len(step.predicting)] = list(step.predicting)
+        arrays = [step.tokens, step.layout.positions, kept]
+        arrays += [array for item in steered.items() for array in step.steering(*item)]
+        arrays += self.backend.attention.plan(step.layout, self._group)
+        forward = partial(self._forward, [layer_edits(profile, self.device) for profile in steered])
+        inputs = [torch.from_numpy(array) for array in arrays]
+        if self._replays and padded:
+            logits, *carries = self._replays.run(tuple(steered), forward, inputs)
+        else:
+            logits, *carries = forward([tensor.to(self.device) for tensor in inputs])
+        for (profile, sequences), carry in zip(steered.items(), carries, strict=True):
+            if profile.coupled:
+                latest = carry.cpu().numpy()
+                for row, sequence in sequences.items():
+                    sequence.carry = latest[row]
+        if recording:
+            self._record(chunks, logits)
+        return logits[: len(step.predicting)]
+
+    def _forward(self, profiles: list[dict[int, LayerEdit]], inputs: list[Tensor]) -> list[Tensor]:
+        """The logits, and each profile's carry. It leaves `inputs` as they are, so it can be run again."""
+        rest = iter(inputs)
+        tokens, positions, kept = next(rest), next(rest), next(rest)
+        self._edits = [(layers, next(rest), next(rest).clone()) for layers in profiles]
         output = self._model(
-            input_ids=torch.tensor([tokens], device=self.device),
-            position_ids=torch.from_numpy(layout.positions).to(self.device)[None],
-            logits_to_keep=torch.tensor(list(predicting), dtype=torch.long, device=self.device),
+            input_ids=tokens[None],
+            position_ids=positions[None],
+            logits_to_keep=kept,
             use_cache=False,
-            paged=self._attention(self.store, layout),
+            paged=self.backend.attention(self.store, list(rest)),
         )
-        logits = list(output.logits[0].split([chunk.predicting for chunk in chunks]))
-        self._record(chunks, logits)
-        return logits
+        return [output.logits[0], *(carry for _, _, carry in self._edits)]
 
     def _at_heads(self, layer: int, _module: nn.Module, inputs: tuple[Tensor]) -> None:
         if self.halt.is_set():
             raise Halted
         if self._recorded_rows:
             self._heads.append(inputs[0][0, self._recorded_rows])
-        for edit in self._edits:
-            edit.apply(layer, inputs[0][0])
+        for layers, strengths, carry in self._edits:
+            if layer in layers:
+                self.backend.shift(inputs[0][0], layers[layer], strengths, carry)
 
-    def _record(self, chunks: list[Chunk], logits: list[Tensor]) -> None:
+    def _record(self, chunks: list[Chunk], logits: Tensor) -> None:
         if not self._heads:
             return
         heads = torch.stack(self._heads, 1).float().cpu()
-        for chunk, rows in zip(chunks, logits, strict=True):
+        for chunk, rows in zip(chunks, logits.split([chunk.predicting for chunk in chunks]), strict=True):
             if recording := chunk.sequence.recording:
                 recording.heads.append(heads[: len(rows)])
                 recording.logits.append(rows.float().cpu())
                 heads = heads[len(rows) :]
-
-
-def _lay_out(chunks: list[Chunk]) -> Layout:
-    tables = np.zeros((len(chunks), max(pages_for(chunk.stop) for chunk in chunks)), np.int64)
-    for table, chunk in zip(tables, chunks, strict=True):
-        used = pages_for(chunk.stop)
-        table[:used] = [page.index for page in chunk.sequence.pages[:used]]
-    owners = np.repeat(np.arange(len(chunks)), [chunk.stop - chunk.start for chunk in chunks])
-    return Layout(tables, owners, np.concatenate([np.arange(chunk.start, chunk.stop) for chunk in chunks]))

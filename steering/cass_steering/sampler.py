@@ -9,6 +9,7 @@ from torch import Tensor
 from .request import Sampling
 
 _COLDEST = 1e-5  # Below this temperature, dividing by it overflows and the draw is greedy anyway.
+_BLOCK = 256
 
 
 def sample(
@@ -19,12 +20,14 @@ def sample(
     tokens = torch.empty(len(logits), dtype=torch.long, device=logits.device)
     warm = [row for row, sampling in enumerate(settings) if sampling.temperature >= _COLDEST]
     if cold := sorted(set(range(len(logits))) - set(warm)):
-        tokens[cold] = logprobs[cold].argmax(-1)
+        tokens[cold] = (logprobs[cold] if warm else logprobs).max(-1).indices
     if warm:
         temperatures = logprobs.new_tensor([[settings[row].temperature] for row in warm])
+        scaled = logprobs.new_full((len(warm), -(-logits.shape[1] // _BLOCK) * _BLOCK), -torch.inf)
+        torch.div(logprobs[warm] if cold else logprobs, temperatures, out=scaled[:, : logits.shape[1]])
         top_p = logprobs.new_tensor([settings[row].top_p for row in warm])
-        probabilities = (logprobs[warm] / temperatures).softmax(-1)
-        tokens[warm] = _draw_from_nucleus(probabilities, top_p, [streams[row] for row in warm])
+        drawn = _draw_from_nucleus(scaled.softmax(-1), top_p, [streams[row] for row in warm])
+        tokens[warm] = drawn.clamp_(max=logits.shape[1] - 1)
     return list(zip(tokens.tolist(), logprobs.gather(1, tokens[:, None])[:, 0].tolist(), strict=True))
 
 
@@ -33,13 +36,29 @@ def _draw_from_nucleus(weights: Tensor, top_p: Tensor, streams: list[random.Rand
 
     A draw from outside it is repeated among those likelier ones, which still include the whole nucleus.
     """
-    cumulative = weights.cumsum(-1)
-    targets = cumulative[:, -1:] * weights.new_tensor([[1 - stream.random()] for stream in streams])
-    tokens = torch.searchsorted(cumulative, targets).clamp_(max=weights.shape[1] - 1)[:, 0]
-    if bool((top_p == 1).all()):
-        return tokens
-    likelier = weights * (weights > weights.gather(1, tokens[:, None]))
-    mass = likelier.sum(-1)
-    if again := ((mass >= top_p) & (mass > 0) & (top_p < 1)).nonzero()[:, 0].tolist():
-        tokens[again] = _draw_from_nucleus(likelier[again], top_p[again], [streams[row] for row in again])
+    tokens = _draw(weights, streams)
+    own = weights.gather(1, tokens[:, None])
+    if doubtful := (own[:, 0] < 1 - top_p).nonzero()[:, 0].tolist():
+        likelier = weights[doubtful]
+        mass = likelier.mul_(likelier > own[doubtful]).sum(-1)
+        if outside := ((mass >= top_p[doubtful]) & (mass > 0)).nonzero()[:, 0].tolist():
+            again = [doubtful[index] for index in outside]
+            tokens[again] = _draw_from_nucleus(
+                likelier[outside], top_p[again], [streams[row] for row in again]
+            )
     return tokens
+
+
+def _draw(weights: Tensor, streams: list[random.Random]) -> Tensor:
+    """First a block of the vocabulary and then a token in it, since a running sum over all of it is slow."""
+    blocks = weights.view(len(weights), -1, _BLOCK)
+    chances = weights.new_tensor([[1 - stream.random(), 1 - stream.random()] for stream in streams])
+    block = _pick(blocks.sum(-1), chances[:, :1])
+    return block * _BLOCK + _pick(
+        blocks[torch.arange(len(blocks), device=block.device), block], chances[:, 1:]
+    )
+
+
+def _pick(weights: Tensor, chances: Tensor) -> Tensor:
+    cumulative = weights.cumsum(-1)
+    return torch.searchsorted(cumulative, cumulative[:, -1:] * chances).clamp_(max=weights.shape[1] - 1)[:, 0]

@@ -1,45 +1,64 @@
 """Decides which tokens go through the model next. It knows nothing of tensors."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 
-from .pages import PageTree, common_length, pages_for
+from .pages import PAGE, PageTree, common_length, pages_for
 from .sequence import Chunk, Sequence
 
 MAX_SEQUENCES = 128
-# Enough rows to reach the matmul limit, and few enough that a cancel or a new request is soon seen.
-STEP_TOKENS = 128
+
+
+@dataclass(frozen=True)
+class Pace:
+    """What suits a device, in rows."""
+
+    step: int
+    """Enough to reach the matmul limit, and few enough that a cancel or a new request is soon seen."""
+    cheap: int
+    """Up to here a step waits for the weights, so further rows cost little and are spent on guesses."""
 
 
 class Scheduler:
     """First come, first served. A sequence starts only once pages for its longest answer are reserved."""
 
-    def __init__(self, pages: int, begin_page: Callable[[int, int | None], None]) -> None:
+    def __init__(self, pages: int, begin_page: Callable[[int, int | None], None], pace: Pace) -> None:
         self._tree = PageTree(pages)
-        self._begin_page = begin_page
+        self._begin_page, self._pace = begin_page, pace
         self.waiting: deque[Sequence] = deque()
         self.running: list[Sequence] = []
 
     def schedule(self) -> list[Chunk]:
         self._admit()
-        chunks, room = [], STEP_TOKENS - sum(sequence.ready == 1 for sequence in self.running)
+        decoding: dict[Hashable, Chunk] = {}
         for sequence in self.running:
-            count = 1
-            if sequence.ready > 1:
-                count = min(sequence.ready, room)
-                room -= count
-            if count > 0:
+            if sequence.ready == 1:
+                alone = Chunk(sequence, sequence.fed, sequence.fed + 1)
+                if (chunk := decoding.setdefault((sequence.lineage, sequence.fed), alone)) is not alone:
+                    chunk.twins.append(sequence)
+        chunks, rows = list(decoding.values()), len(decoding)
+        for sequence in self.running:
+            if sequence.ready > 1 and (count := min(sequence.ready, self._pace.step - rows)) > 0:
                 chunks.append(Chunk(sequence, sequence.fed, sequence.fed + count))
+                rows += count
+        if rows < self._pace.cheap:
+            _add_guesses(list(decoding.values()), self._pace.cheap - rows)
         for chunk in chunks:
             for page in chunk.sequence.pages[pages_for(chunk.start) : pages_for(chunk.stop)]:
                 self._begin_page(page.index, None)
         return chunks
 
     def advance(self, chunk: Chunk) -> None:
+        """Count the chunk as fed, but for its guess, which the loop has yet to confirm."""
         sequence = chunk.sequence
-        sequence.fed = chunk.stop
+        sequence.fed = chunk.stop - len(chunk.guess)
         if chunk.start < sequence.shareable <= chunk.stop:
             self._publish(sequence)
+        for twin in chunk.twins:
+            twin.fed, twin.carry = sequence.fed, sequence.carry
+            for ordinal in range(chunk.start // PAGE, pages_for(chunk.stop)):
+                self._begin_page(twin.pages[ordinal].index, sequence.pages[ordinal].index)
 
     def remove(self, sequence: Sequence) -> None:
         if not sequence.pages:
@@ -55,7 +74,7 @@ class Scheduler:
 
     def _admit(self) -> None:
         while self.waiting and len(self.running) < MAX_SEQUENCES:
-            if sum(sequence.ready for sequence in self.running) >= STEP_TOKENS:
+            if sum(sequence.ready for sequence in self.running) >= self._pace.step:
                 return
             sequence = self.waiting[0]
             prompt = sequence.tokens[: sequence.shareable]
@@ -71,5 +90,18 @@ class Scheduler:
             if match.partial is not None:
                 self._begin_page(pages[len(match.whole)].index, match.partial.index)
             sequence.pages = pages
+            sequence.table.extend(page.index for page in pages)
             sequence.fed = sequence.reused = match.length
             self.running.append(self.waiting.popleft())
+
+
+def _add_guesses(chunks: list[Chunk], room: int) -> None:
+    """Share out the spare rows. A guess's first token is the likeliest to be right, so those go first."""
+    guesses = {chunk: chunk.sequence.guess() for chunk in chunks}
+    wanted = sorted(
+        ((depth, -len(guess), chunk) for chunk, guess in guesses.items() for depth in range(len(guess))),
+        key=lambda item: item[:2],
+    )
+    for depth, _, chunk in wanted[:room]:
+        if all(chunk.stop < twin.limit for twin in chunk.twins):
+            chunk.guess, chunk.stop = guesses[chunk][: depth + 1], chunk.stop + 1

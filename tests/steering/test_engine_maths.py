@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.linalg import hadamard
 
 from cass_steering import Sampling
-from cass_steering.attention import KeyValueStore, Layout, PagedAttention
+from cass_steering.attention import KeyValueStore, Layout, PlainAttention
 from cass_steering.cpu.attention import CompiledAttention
 from cass_steering.cpu.layers import Int8Linear, pack, quantise
 from cass_steering.pages import PAGE, PageTree
@@ -80,11 +80,12 @@ def test_compiled_attention_matches_plain_attention(needs_int8):
         query = 3 * torch.randn(2 * length, 2 * group, 32)
         key, value = torch.randn(2, 2 * length, 2, 32).half().float()
         outputs = []
-        for attention, dtype in ((CompiledAttention, torch.float16), (PagedAttention, torch.float32)):
+        for attention, dtype in ((CompiledAttention, torch.float16), (PlainAttention, torch.float32)):
             store = KeyValueStore(1, 6, 2, 32, dtype, torch.device("cpu"))
             for page in range(6):
                 store.begin_page(page)
-            outputs.append(attention(store, layout)(0, query, key, value, 0.3, window, softcap))
+            planned = [torch.from_numpy(array) for array in attention.plan(layout, group)]
+            outputs.append(attention(store, planned)(0, query, key, value, 0.3, window, softcap))
         np.testing.assert_allclose(*outputs, atol=2e-4)
 
     check()

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from transformers.activations import SiLUActivation
 from ..checkpoint import Status
 from ..errors import ModelError, first_line
 from ..weights import Weights
-from .layers import FusedLinears, FusedPart, Int8Linear, RmsNorm, pack
+from .layers import FusedLinears, FusedPart, GatedMlp, Int8Linear, RmsNorm, pack
+from .rotary import RotaryAttention
 from .simd import BLOCK, BLOCK_BYTES, PANEL
 
 _QKV = ("q_proj", "k_proj", "v_proj")
@@ -66,7 +68,7 @@ def size(model: Any) -> int:
     return int(rest + sum(np.prod(matrix.packed_shape) for matrix in matrices))
 
 
-def convert(model: Any, weights: Weights, cache: Path, status: Status) -> None:
+def convert(model: Any, head_size: int, weights: Weights, cache: Path, status: Status) -> None:
     matrices = _matrices(model)
     folder = cache / f"{weights.checkpoint.int8_stem}-{PANEL}"
     try:
@@ -80,6 +82,8 @@ def convert(model: Any, weights: Weights, cache: Path, status: Status) -> None:
         matrix.name: Int8Linear(packed, sum(matrix.widths), _bias(matrix, weights))
         for matrix, packed in zip(matrices, panels, strict=True)
     }
+    for linear, following in pairwise([*linears.values(), *linears.values()][: len(linears) + 1]):
+        linear.precede(following)
     for matrix in matrices:
         fused = FusedLinears(linears[matrix.name], matrix.widths)
         for index, name in enumerate(matrix.linears):
@@ -87,13 +91,16 @@ def convert(model: Any, weights: Weights, cache: Path, status: Status) -> None:
     # The embedding stays mapped in 16 bits, and only the rows that are used come into memory.
     weights.fill(model, torch.float32, torch.device("cpu"), embedding_dtype=torch.bfloat16)
     model.get_input_embeddings().register_forward_hook(lambda _module, _inputs, output: output.float())
+    widths = {matrix.name: matrix.widths for matrix in matrices}
     for name, module in list(model.named_modules()):
         if type(module).__name__.endswith("RMSNorm") and (norm := RmsNorm.imitating(module)):
             model.set_submodule(name, norm)
         elif _is_swiglu(module) and {f"{name}.gate_proj", f"{name}.down_proj"} <= set(linears):
-            down = linears[f"{name}.down_proj"]
-            gated = Int8Linear(down.panels, down.columns, down.bias, gated=True)
-            model.set_submodule(name, nn.Sequential(linears[f"{name}.gate_proj"], gated))
+            model.set_submodule(name, GatedMlp(linears[f"{name}.gate_proj"], linears[f"{name}.down_proj"]))
+        elif (first := f"{name}.q_proj") in linears and len(widths[first]) == len(_QKV):
+            model.set_submodule(
+                name, RotaryAttention.imitating(module, linears[first], widths[first], head_size) or module
+            )
 
 
 def _is_swiglu(module: nn.Module) -> bool:

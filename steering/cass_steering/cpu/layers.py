@@ -7,12 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from . import kernels
-from .kernels import Array
+from .jit import Array
 from .simd import BLOCK, PANEL
 from .threads import share
 
+_AHEAD = 6 << 20  # bytes, which the last cache can hold
 
-def _rows(x: Tensor) -> Array:
+
+def rows_of(x: Tensor) -> Array:
     return np.ascontiguousarray(x.numpy().reshape(-1, x.shape[-1]))
 
 
@@ -29,7 +31,7 @@ def pack(weight: Tensor) -> Array:
     blocks = weight.shape[1] // BLOCK
     pieces = []
     for piece in weight.split(64 * PANEL):  # A whole vocabulary in float32 could take gigabytes.
-        rounded, headers = quantise(_rows(nn.functional.pad(piece.float(), (0, 0, 0, -len(piece) % PANEL))))
+        rounded, headers = quantise(rows_of(nn.functional.pad(piece.float(), (0, 0, 0, -len(piece) % PANEL))))
         unsigned = (rounded.view(np.uint8) ^ 128).view(np.float32)  # Four bytes move as one.
         words = np.concatenate([unsigned.reshape(-1, blocks, BLOCK // 4), headers[..., :1]], axis=2)
         pieces.append(words.reshape(-1, PANEL, blocks, BLOCK // 4 + 1).transpose(0, 2, 3, 1))
@@ -42,17 +44,36 @@ class Int8Linear(nn.Module):
 
     def __init__(self, panels: Array, columns: int, bias: Tensor | None = None, gated: bool = False) -> None:
         super().__init__()
-        self.panels, self.columns, self.bias, self.gated = panels.view(), columns, bias, gated
+        self.panels, self.columns, self.gated = panels.view(), columns, gated
+        self.bias = None if bias is None else bias.numpy()
         self.panels.flags.writeable = False  # as a mapped file is, so numba compiles one version
+        self.ahead = range(0)
+
+    def precede(self, following: "Int8Linear") -> None:
+        """While Python gets from this product to the next, idle threads will fetch the next one's weights."""
+        start = following.panels.ctypes.data
+        self.ahead = range(start, start + min(following.panels.nbytes, _AHEAD))
 
     def forward(self, x: Tensor) -> Tensor:
-        out = torch.empty(*x.shape[:-1], len(self.panels) * PANEL)
-        if out.numel():
-            rounded, headers = quantise(_rows(x), self.gated)
-            share(kernels.multiply, len(self.panels), rounded, headers, self.panels, _rows(out), grain=16)
-        if self.columns != out.shape[-1]:
-            out = out[..., : self.columns]
-        return out if self.bias is None else out.add_(self.bias)
+        return torch.from_numpy(self.multiply(rows_of(x)).reshape(*x.shape[:-1], self.columns))
+
+    def multiply(self, x: Array) -> Array:
+        out = np.empty((len(x), len(self.panels) * PANEL), np.float32)
+        if len(x):
+            arguments = *quantise(x, self.gated), self.panels, out
+            share(kernels.multiply, len(self.panels), *arguments, grain=16, ahead=self.ahead)
+        out = out[:, : self.columns]
+        return out if self.bias is None else np.add(out, self.bias, out=out)
+
+
+class GatedMlp(nn.Module):
+    def __init__(self, gate_up: Int8Linear, down: Int8Linear) -> None:
+        super().__init__()
+        self._first, self._second = gate_up.multiply, down.multiply
+        down.gated = True
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.from_numpy(self._second(self._first(rows_of(x))).reshape(x.shape))
 
 
 class FusedLinears:
@@ -90,9 +111,7 @@ class RmsNorm(nn.Module):
         self.gain, self.epsilon = gain.numpy(), epsilon
 
     def forward(self, x: Tensor) -> Tensor:
-        out = torch.empty(x.shape)
-        kernels.rms_norm(_rows(x), self.gain, self.epsilon, _rows(out))
-        return out
+        return torch.from_numpy(kernels.rms_norm(rows_of(x), self.gain, self.epsilon).reshape(x.shape))
 
     @classmethod
     def imitating(cls, norm: Any) -> "RmsNorm | None":

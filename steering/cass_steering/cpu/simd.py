@@ -7,7 +7,7 @@ Without VNNI, x86 multiplies bytes into 16-bit lanes, and widening after every m
 Here a lane sums 32 products before it is widened. The scales bound each half block's norm, so that by
 Cauchy-Schwarz the sum fits 16 bits: the integer result is exact, and the same on every processor.
 
-numba's cache watches only `kernels.py`: touch that file after editing this one.
+numba's cache watches only a kernel's own file: touch those after editing this one.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,6 +28,7 @@ BLOCK = 64
 PANEL = 2 * LANES  # output columns computed together
 STEP = 4 * PANEL  # bytes of a panel for four inputs; a block is 16 such steps and then PANEL scales
 BLOCK_BYTES = 17 * STEP
+SPARSE = 3  # prefetches a block, where there are tiles enough to share the 17 out
 HEADS = 4  # query heads that attend together
 SPAN = 16  # columns of one attention tile
 
@@ -65,6 +66,9 @@ class _Builder:
     def call(self, name: str, returns: Any, *arguments: Value) -> Value:
         signature = ir.FunctionType(returns, [argument.type for argument in arguments])
         return self.ir.call(cgutils.get_or_insert_function(self.ir.module, signature, name), arguments)
+
+    def prefetch(self, pointer: Value) -> None:
+        self.call("llvm.prefetch.p0", ir.VoidType(), pointer, I32(0), I32(2), I32(1))
 
     def math(self, name: str, *vectors: Value) -> Value:
         return self.call(f"llvm.{name}.v{vectors[0].type.count}f32", vectors[0].type, *vectors)
@@ -111,6 +115,14 @@ def _fetch_add(b: _Builder, counter: Value, amount: Value) -> Value:
     return b.ir.atomic_rmw("add", b.ir.inttoptr(counter, I64.as_pointer()), amount, "seq_cst")
 
 
+def _exchange(b: _Builder, counter: Value, value: Value) -> Value:
+    return b.ir.atomic_rmw("xchg", b.ir.inttoptr(counter, I64.as_pointer()), value, "seq_cst")
+
+
+def _peek(b: _Builder, counter: Value) -> Value:
+    return b.ir.load_atomic(b.ir.inttoptr(counter, I64.as_pointer()), "acquire", 8)
+
+
 def _quantise_block(b: _Builder, source: Value, target: Value, header: Value) -> None:
     """Rotate and round 64 floats. The header gets the scale, and what cancels the weights' offset of 128."""
     floats, one = Vector(F32, BLOCK), Vector(F32, 1)
@@ -147,8 +159,8 @@ def _widen(b: _Builder, total: Value) -> Value:
     return b.ir.sitofp(total, Vector(F32, LANES))
 
 
-def _int8_tile(rows: int) -> Any:
-    """`rows` rows of activations times one panel of weights, while prefetching from `ahead`."""
+def _int8_tile(rows: int, fetches: int = 17) -> Any:
+    """`rows` rows of activations times one panel of weights, prefetching from `ahead` `fetches` times a block."""
     ints, floats = Vector(I32, LANES), Vector(F32, LANES)
     cells = [(row, side) for row in range(rows) for side in (0, 1)]
 
@@ -160,7 +172,7 @@ def _int8_tile(rows: int) -> Any:
         def prefetch() -> None:
             pointer = b.ir.load(cursor)
             for line in range(0, STEP, 64):
-                b.call("llvm.prefetch.p0", ir.VoidType(), b.at(pointer, (line, 1)), I32(0), I32(2), I32(1))
+                b.prefetch(b.at(pointer, (line, 1)))
             b.ir.store(b.at(pointer, (ahead_stride, 1)), cursor)
 
         with cgutils.for_range(b.ir, blocks) as block:
@@ -170,7 +182,8 @@ def _int8_tile(rows: int) -> Any:
             starts = [b.splat(b.load(I32, b.at(header[row], (4, 1))), LANES) for row in range(rows)]
             totals = {(row, side): starts[row] for row, side in cells}
             for step in range(BLOCK // 4):
-                prefetch()
+                if step * (fetches - 1) % 16 == 0:
+                    prefetch()
                 w = [b.load(ints, b.at(weights, (step, STEP), (side, 4 * LANES))) for side in (0, 1)]
                 for row in range(rows):
                     four = b.splat(b.load(I32, b.at(x[row], (step, 4))), LANES)
@@ -196,11 +209,15 @@ def _pin(b: _Builder, vector: Value) -> Value:
 
 
 def _half_tile(b: _Builder, *arguments: Value) -> None:
-    """out[HEADS, SPAN] += left[HEADS, depth] @ right[depth, SPAN], where `right` is float16."""
-    out, out_stride, left, left_stride, right, right_stride, depth = arguments
+    """out[HEADS, SPAN] += left[HEADS, depth] @ right[depth, SPAN], where `right` is float16.
+
+    It prefetches the same part of the page `ahead`.
+    """
+    out, out_stride, left, left_stride, right, right_stride, depth, ahead = arguments
     floats = Vector(F32, SPAN)
     totals = [b.variable(b.load(floats, b.at(out, (head, out_stride)))) for head in range(HEADS)]
     with cgutils.for_range(b.ir, depth) as inner:
+        b.prefetch(b.at(ahead, (inner.index, right_stride)))
         row = b.ir.fpext(
             b.load(Vector(ir.HalfType(), SPAN), b.at(right, (inner.index, right_stride))), floats
         )
@@ -211,7 +228,15 @@ def _half_tile(b: _Builder, *arguments: Value) -> None:
         b.store(b.ir.load(total), b.at(out, (head, out_stride)))
 
 
-fetch_add = _inline(_fetch_add, types.int64)
+def _narrow(b: _Builder, source: Value, target: Value) -> None:
+    """SPAN floats to float16."""
+    b.store(b.ir.fptrunc(b.load(Vector(F32, SPAN), b.at(source)), Vector(ir.HalfType(), SPAN)), b.at(target))
+
+
+narrow = _inline(_narrow)
+fetch_add, exchange, peek = (_inline(emit, types.int64) for emit in (_fetch_add, _exchange, _peek))
+prefetch = _inline(lambda b, line: b.prefetch(b.at(line)))
 quantise_block = _inline(_quantise_block)
 half_tile = _inline(_half_tile)
 int8_tile_1, int8_tile_2, int8_tile_4 = (_int8_tile(rows) for rows in (1, 2, 4))
+int8_tile_4_sparse = _int8_tile(4, SPARSE)

@@ -5,6 +5,7 @@ small tasks from a counter, and nobody waits for a thread that has claimed nothi
 """
 
 import functools
+import itertools
 import queue
 import threading
 import time
@@ -14,10 +15,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from .kernels import all_reported
+from .jit import CALLER, FINISHED, all_reported
 
 # torch's own count honours OMP_NUM_THREADS and counts physical cores.
 _THREADS = torch.get_num_threads()
+_jobs = itertools.count(1)
+_BELL = np.zeros(1, np.int64)  # the number of the latest job that has begun
+_BELL_ADDRESS = _BELL.ctypes.data
 _Calls = queue.SimpleQueue[Callable[[], None]]
 
 
@@ -34,12 +38,17 @@ def _start_workers() -> _Calls:
     return calls
 
 
-def share(kernel: Callable[..., None], tasks: int, *arguments: Any, grain: int = 1) -> None:
-    """Run `kernel(tickets, *arguments)` until its `tasks` are done, waking a thread per `grain` of them."""
-    tickets = np.zeros(2, np.int64)  # claimed, finished
-    call = functools.partial(kernel, tickets, *arguments)
-    for _ in range(min(_THREADS, tasks // grain) - 1):
-        _start_workers().put(call)
-    call()
-    while tickets[1] != tasks and not all_reported(tickets, tasks):
+def share(
+    kernel: Callable[..., None], tasks: int, *arguments: Any, grain: int = 1, ahead: range = range(0)
+) -> None:
+    """Run `kernel(tickets, *arguments)` until its `tasks` are done, waking a thread per `grain` of them.
+
+    `ahead` holds addresses that will be read soon after.
+    """
+    workers = min(_THREADS, tasks // grain) - 1
+    tickets = np.array([0, 0, _BELL_ADDRESS, next(_jobs) if workers > 0 else 0, ahead.start, ahead.stop])
+    for _ in range(workers):
+        _start_workers().put(functools.partial(kernel, tickets, *arguments))
+    kernel(tickets[: CALLER + 1], *arguments)
+    while tickets[FINISHED] != tasks and not all_reported(tickets, tasks):
         time.sleep(5e-5)  # A worker lost its core in mid-task: let it have this one.
