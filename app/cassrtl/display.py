@@ -1,14 +1,17 @@
 """A result on the terminal."""
 
-from collections.abc import Iterator
-from typing import NoReturn
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
 from cass_verify.verdict import Result, Verdict
 from cassrtl.options import fail, print_json
 
-__all__ = ["COLOURS", "conclude", "printable"]
+if TYPE_CHECKING:
+    from cass_bench.report import Table as TextTable
+
+__all__ = ["COLOURS", "conclude", "printable", "show_tables"]
 
 COLOURS = {"verified": "green", "pass": "green", "failed": "red", "fail": "red", "unverified": "yellow"}
 
@@ -45,3 +48,26 @@ def _lines(result: Result) -> Iterator[str]:
                 notes.append(f"{label}: " + ", ".join(f"{name}={value}" for name, value in values.items()))
         for note in [*notes, *check.data.get("table", "").splitlines()]:
             yield f"        {printable(note)}"
+
+
+def show_tables(title: str, tables: Iterable["TextTable"], footer: str = "") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(printable(title), style="bold")
+    for table in tables:
+        grid = Table(
+            *(Column(Text(h), overflow="fold") for h in table.headings), box=None, header_style="dim"
+        )
+        for row in table.rows:
+            grid.add_row(*(Text(printable(cell)) for cell in row))
+        console.print(f"\n{table.title}", style="bold")
+        console.print(grid)
+        if table.note:
+            console.print(f" {table.note}", style="dim")
+    if footer:
+        console.print(f"\n{printable(footer)}", soft_wrap=True)

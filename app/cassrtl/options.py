@@ -14,6 +14,7 @@ from cass_verify.verdict import Verdict
 from cassrtl.config import DEFAULT_MODEL, Config
 
 __all__ = [
+    "ENGINE",
     "INTERRUPTED",
     "MODEL",
     "SIMULATION",
@@ -55,11 +56,14 @@ def _group(panel: str, *rows: tuple[str, Any, str, str, str]) -> list[inspect.Pa
     ]
 
 
-MODEL = _group(
+ENGINE = _group(
     "Model",
     ("model", str | None, "--model", "ID_OR_FOLDER", f"Default: {DEFAULT_MODEL}."),
     ("device", str | None, "--device", "DEVICE", "cpu, cuda or mps. Default: the fastest."),
     ("memory_gb", float | None, "--memory-gb", "N", "The model's memory budget."),
+)
+MODEL = ENGINE + _group(
+    "Model",
     ("profile", Path | None, "--profile", "P", "A steering profile."),
     ("no_steer", bool, "--no-steer", "", "Use no profile."),
     ("seed", int | None, "--seed", "N", "The seed for sampling."),

@@ -10,6 +10,7 @@ from .architecture import Architecture
 from .attention import KeyValueStore
 from .backend import Backend
 from .checkpoint import Checkpoint, Status, download, locate
+from .norms import RmsNorm, swap_norms
 from .pages import PAGE
 from .runner import Runner
 from .scheduler import MAX_SEQUENCES, Pace
@@ -63,6 +64,7 @@ def load_runner(
         convert.convert(model, architecture.head_size, weights, cache, status)
     else:
         weights.fill(model, dtype, device, embedding_dtype=dtype)
+        swap_norms(model, RmsNorm)
     pages = min(tokens, _MAX_TOKENS) // PAGE
     store = KeyValueStore(
         architecture.layers, pages, architecture.key_heads, architecture.head_size, stored, device

@@ -122,4 +122,5 @@ def needs_int8():
 def child_environment():
     import cass_steering
 
-    return os.environ | {"PYTHONPATH": str(Path(cass_steering.__file__).parents[1])}
+    folders = [str(Path(cass_steering.__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}

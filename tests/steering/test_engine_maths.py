@@ -31,7 +31,7 @@ def restored(x):
 
 def test_int8_products_are_exact_even_at_the_overflow_bounds(needs_int8):
     @quick
-    @given(st.integers(1, 11), st.integers(1, 150), st.integers(1, 64), st.booleans(), st.integers(0, 99))
+    @given(st.integers(1, 35), st.integers(1, 600), st.integers(1, 64), st.booleans(), st.integers(0, 99))
     def check(rows, columns, spread, aligned, seed):
         rng = np.random.default_rng(seed)
         # Equal entries on few or many lanes, the same in both operands, make the largest sums there can be.

@@ -5,7 +5,7 @@ import functools
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,8 +13,9 @@ import typer
 
 from cass_verify.verdict import CannotJudge
 from cassrtl import places
+from cassrtl.commands.speed import speed
 from cassrtl.config import Config
-from cassrtl.display import printable
+from cassrtl.display import show_tables
 from cassrtl.models import load_engine, load_profile
 from cassrtl.options import MODEL, SIMULATION, Json, Output, configured, print_json
 
@@ -84,6 +85,7 @@ def _command(
 ) -> None:
     from cass_bench.cluster import Cluster
     from cass_bench.methods import Method
+    from cass_bench.report import tables, title
     from cass_bench.runner import run
     from cass_bench.solutions import read_solutions
     from cass_bench.worker import Plan, Worker
@@ -107,7 +109,7 @@ def _command(
     if as_json:
         print_json(report)
     else:
-        _show(report)
+        show_tables(title(report), tables(report), f"Code and logs: {Path(report['folder'], 'report.html')}")
 
 
 _BENCHMARKS: dict[str, tuple[Callable[[Config, Path | None, str | None], "Benchmark"], str]] = {
@@ -117,6 +119,7 @@ _BENCHMARKS: dict[str, tuple[Callable[[Config, Path | None, str | None], "Benchm
 }
 for _name, (_, _help) in _BENCHMARKS.items():
     app.command(_name, help=_help)(configured(MODEL, SIMULATION)(_command))
+app.command()(speed)
 
 
 def _method(name: str, samples: int, config: Config) -> "Method":
@@ -199,27 +202,3 @@ def _progress(folder: Path) -> Iterator["Progress"]:
     finally:
         if stages and not display.disable:
             display.stop()
-
-
-def _show(report: Mapping[str, Any]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    from cass_bench.report import tables, title
-
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 200
-    console.print(printable(title(report)), style="bold")
-    for table in tables(report):
-        grid = Table(
-            *(Column(Text(h), overflow="fold") for h in table.headings), box=None, header_style="dim"
-        )
-        for row in table.rows:
-            grid.add_row(*(Text(printable(cell)) for cell in row))
-        console.print(f"\n{table.title}", style="bold")
-        console.print(grid)
-        if table.note:
-            console.print(f" {table.note}", style="dim")
-    console.print(f"\nCode and logs: {Path(report['folder'], 'report.html')}", soft_wrap=True)

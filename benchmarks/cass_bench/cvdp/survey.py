@@ -57,9 +57,11 @@ def survey(task: Task, toolchain: Toolchain) -> Survey:
     scores = [run(stub(task, interface, 0))]
     if not scores[-1].passed:
         scores.append(run(stub(task, interface, 1)))
-    hung = not scores[-1].passed and any(score.failure == "limit" for score in scores)
-    if hung and not any(map(_ASSERTS.search, task.harness.values())):
-        scores.append(run(stub(task, interface, 0, restless=True), _PATIENT_CPU_SECONDS))
+    if not scores[-1].passed and any(score.failure == "limit" for score in scores):
+        # Outputs that move end most waits, so the harness gets as far as its checks.
+        asserts = any(map(_ASSERTS.search, task.harness.values()))
+        limit = _CPU_SECONDS if asserts else _PATIENT_CPU_SECONDS
+        scores.append(run(stub(task, interface, 0, restless=True), limit))
     found = Survey([score.failure for score in scores], [score.detail for score in scores])
     # A cache that cannot be written costs only time.
     with contextlib.suppress(OSError):

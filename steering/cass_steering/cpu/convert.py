@@ -14,8 +14,9 @@ from transformers.activations import SiLUActivation
 
 from ..checkpoint import Status
 from ..errors import ModelError, first_line
+from ..norms import swap_norms
 from ..weights import Weights
-from .layers import FusedLinears, FusedPart, GatedMlp, Int8Linear, RmsNorm, pack
+from .layers import CompiledNorm, FusedLinears, FusedPart, GatedMlp, Int8Linear, pack
 from .rotary import RotaryAttention
 from .simd import BLOCK, BLOCK_BYTES, PANEL
 
@@ -91,11 +92,10 @@ def convert(model: Any, head_size: int, weights: Weights, cache: Path, status: S
     # The embedding stays mapped in 16 bits, and only the rows that are used come into memory.
     weights.fill(model, torch.float32, torch.device("cpu"), embedding_dtype=torch.bfloat16)
     model.get_input_embeddings().register_forward_hook(lambda _module, _inputs, output: output.float())
+    swap_norms(model, CompiledNorm)
     widths = {matrix.name: matrix.widths for matrix in matrices}
     for name, module in list(model.named_modules()):
-        if type(module).__name__.endswith("RMSNorm") and (norm := RmsNorm.imitating(module)):
-            model.set_submodule(name, norm)
-        elif _is_swiglu(module) and {f"{name}.gate_proj", f"{name}.down_proj"} <= set(linears):
+        if _is_swiglu(module) and {f"{name}.gate_proj", f"{name}.down_proj"} <= set(linears):
             model.set_submodule(name, GatedMlp(linears[f"{name}.gate_proj"], linears[f"{name}.down_proj"]))
         elif (first := f"{name}.q_proj") in linears and len(widths[first]) == len(_QKV):
             model.set_submodule(

@@ -26,7 +26,7 @@ def rms_norm(x: Array, gain: Array, epsilon: float) -> Array:
 
 @compiled
 def rotate(qkv: Array, cos: Array, sin: Array, heads: int, key_heads: int) -> tuple[Array, Array, Array]:
-    """Split [row, head, head size] into queries, keys and values, and turn the first two by their position."""
+    """Split [row, head, head size] into queries, keys and values, and turn the first two by position."""
     rows, _, size = qkv.shape
     half = size // 2
     queries, keys = np.empty((rows, heads, size), f32), np.empty((rows, key_heads, size), f32)
@@ -72,7 +72,7 @@ def quantise(tickets: Array, x: Array, gated: bool, out: Array, headers: Array) 
 
 @compiled
 def _claim_run(tickets: Array, panels: int, longest: int) -> tuple[int, int]:
-    """Memory is fastest read in long runs. They shrink towards the end, so that all threads finish together."""
+    """Memory is fastest read in long runs. They shrink towards the end, so the threads finish together."""
     left = panels - simd.peek((address(tickets),))
     length = max(1, min(longest, left // 8))
     start = simd.fetch_add((address(tickets), length))

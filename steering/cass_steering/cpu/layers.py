@@ -1,11 +1,10 @@
 """Modules that stand in for a model's linears, gated MLPs and norms."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..norms import RmsNorm
 from . import kernels
 from .jit import Array
 from .simd import BLOCK, PANEL
@@ -58,12 +57,23 @@ class Int8Linear(nn.Module):
         return torch.from_numpy(self.multiply(rows_of(x)).reshape(*x.shape[:-1], self.columns))
 
     def multiply(self, x: Array) -> Array:
-        out = np.empty((len(x), len(self.panels) * PANEL), np.float32)
-        if len(x):
-            arguments = *quantise(x, self.gated), self.panels, out
-            share(kernels.multiply, len(self.panels), *arguments, grain=16, ahead=self.ahead)
-        out = out[:, : self.columns]
+        out = self.product(*quantise(x, self.gated))[:, : self.columns]
         return out if self.bias is None else np.add(out, self.bias, out=out)
+
+    def product(self, rounded: Array, headers: Array) -> Array:
+        out = np.empty((len(rounded), len(self.panels) * PANEL), np.float32)
+        if len(out):
+            share(
+                kernels.multiply,
+                len(self.panels),
+                rounded,
+                headers,
+                self.panels,
+                out,
+                grain=16,
+                ahead=self.ahead,
+            )
+        return out
 
 
 class GatedMlp(nn.Module):
@@ -105,21 +115,8 @@ class FusedPart(nn.Module):
         return self.fused.output(x, self.index)
 
 
-class RmsNorm(nn.Module):
-    def __init__(self, gain: Tensor, epsilon: float) -> None:
-        super().__init__()
-        self.gain, self.epsilon = gain.numpy(), epsilon
-
+class CompiledNorm(RmsNorm):
     def forward(self, x: Tensor) -> Tensor:
-        return torch.from_numpy(kernels.rms_norm(rows_of(x), self.gain, self.epsilon).reshape(x.shape))
-
-    @classmethod
-    def imitating(cls, norm: Any) -> "RmsNorm | None":
-        """One pass in place of six, if a trial shows that `norm` computes the same thing."""
-        epsilon = getattr(norm, "variance_epsilon", getattr(norm, "eps", None))
-        if epsilon is None or getattr(norm, "weight", None) is None or norm.weight.ndim != 1:
-            return None
-        # Families store the gain differently (Gemma stores it less one), so read it off a constant input.
-        fast = cls(norm(torch.full((1, len(norm.weight)), 2.0**20))[0], float(epsilon))
-        trial = torch.linspace(-0.01, 0.03, len(norm.weight))[None]
-        return fast if torch.allclose(fast(trial), norm(trial), rtol=1e-4, atol=1e-6) else None
+        return torch.from_numpy(
+            kernels.rms_norm(rows_of(x), self.gain.numpy(), self.epsilon).reshape(x.shape)
+        )

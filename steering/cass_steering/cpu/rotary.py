@@ -36,7 +36,7 @@ class RotaryAttention(nn.Module):
     def imitating(
         cls, attention: Any, qkv: Int8Linear, widths: list[int], size: int
     ) -> "RotaryAttention | None":
-        """None unless a trial shows that `attention` does just this. Large values show up a clamp or a scale."""
+        """None unless a trial shows that `attention` does just this. Large values reveal a clamp."""
         if {name for name, _ in attention.named_children()} != {*_PROJECTIONS, "o_proj"}:
             return None
         generator, calls = torch.Generator().manual_seed(0), []

@@ -160,7 +160,7 @@ def _widen(b: _Builder, total: Value) -> Value:
 
 
 def _int8_tile(rows: int, fetches: int = 17) -> Any:
-    """`rows` rows of activations times one panel of weights, prefetching from `ahead` `fetches` times a block."""
+    """`rows` rows of activations times one panel of weights, with `fetches` prefetches in each block."""
     ints, floats = Vector(I32, LANES), Vector(F32, LANES)
     cells = [(row, side) for row in range(rows) for side in (0, 1)]
 

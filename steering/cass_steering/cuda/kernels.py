@@ -1,6 +1,4 @@
-"""Triton kernels. Their parameters are pointers and sizes that only Triton has types for."""
-
-from typing import Any
+"""Triton kernels. To Triton, a pointer or a number is a `tensor`."""
 
 import triton
 import triton.language as tl
@@ -8,14 +6,14 @@ import triton.language as tl
 
 @triton.jit  # type: ignore[untyped-decorator]
 def write_pages(
-    key: Any,
-    value: Any,
-    key_strides: Any,
-    value_strides: Any,
-    keys: Any,
-    values: Any,
-    pages: Any,
-    slots: Any,
+    key: tl.tensor,
+    value: tl.tensor,
+    key_strides: tl.tuple,
+    value_strides: tl.tuple,
+    keys: tl.tensor,
+    values: tl.tensor,
+    pages: tl.tensor,
+    slots: tl.tensor,
     size: tl.constexpr,
     block: tl.constexpr,
     page_size: tl.constexpr,
@@ -33,17 +31,17 @@ def write_pages(
 
 @triton.jit(do_not_specialize=["rows"])  # type: ignore[untyped-decorator]
 def attend(
-    query: Any,
-    query_strides: Any,
-    keys: Any,
-    values: Any,
-    positions: Any,
-    bounds: Any,
-    visits: Any,
-    mixed: Any,
-    weights: Any,
-    rows: Any,
-    scale: Any,
+    query: tl.tensor,
+    query_strides: tl.tuple,
+    keys: tl.tensor,
+    values: tl.tensor,
+    positions: tl.tensor,
+    bounds: tl.tensor,
+    visits: tl.tensor,
+    mixed: tl.tensor,
+    weights: tl.tensor,
+    rows: tl.tensor,
+    scale: tl.tensor,
     window: tl.constexpr,
     softcap: tl.constexpr,
     group: tl.constexpr,
@@ -86,10 +84,10 @@ def attend(
             values + (base + within * size)[:, None] + i[None, :], real[:, None] & (i < size)[None, :], 0.0
         )
         scores = tl.dot(q, k, input_precision="ieee") * scale
-        if softcap:
+        if softcap != 0:
             scores = softcap * (2 * tl.sigmoid(2 * scores / softcap) - 1)
         visible = ((readers[None, :] >> (lane // group)[:, None]) & 1 == 1) & (age >= 0)
-        if window:
+        if window != 0:
             visible &= age < window
         scores = tl.where(visible, scores, float("-inf"))
         higher = tl.maximum(top, tl.max(scores, 1))
@@ -103,7 +101,12 @@ def attend(
 
 @triton.jit  # type: ignore[untyped-decorator]
 def merge(
-    mixed: Any, weights: Any, out: Any, shares: tl.constexpr, size: tl.constexpr, block: tl.constexpr
+    mixed: tl.tensor,
+    weights: tl.tensor,
+    out: tl.tensor,
+    shares: tl.constexpr,
+    size: tl.constexpr,
+    block: tl.constexpr,
 ) -> None:
     """A program joins the shares of one row's head."""
     lane, i = tl.program_id(0), tl.arange(0, block)
