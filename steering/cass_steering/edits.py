@@ -10,6 +10,8 @@ from torch import Tensor
 
 from .profile import Profile
 
+Floats = NDArray[np.float32]
+
 
 @dataclass(frozen=True)
 class LayerEdit:
@@ -22,8 +24,8 @@ class LayerEdit:
     write: Tensor
 
     @cached_property
-    def arrays(self) -> tuple[NDArray[np.float32], ...]:
-        return tuple(tensor.numpy() for tensor in (self.bias, self.read, self.origin, self.write))
+    def arrays(self) -> tuple[Floats, Floats, Floats, Floats]:
+        return self.bias.numpy(), self.read.numpy(), self.origin.numpy(), self.write.numpy()
 
 
 @lru_cache(maxsize=8)

@@ -27,7 +27,7 @@ class MatmulLimit:
         self._device = torch.device(device)
         model = Architecture.read(str(folder), folder).model
         layers = model.base_model.layers
-        self._body, self._head = sum(map(Tensor.numel, _weights(layers))), model.lm_head.weight.numel()
+        self._body, self._head = sum(map(Tensor.numel, _weights(layers))), int(model.lm_head.weight.numel())
         timed = _weights(layers[:_LAYERS])
         self._timed = sum(map(Tensor.numel, timed))
         int8 = hardware.choose_precision(None, self._device) == "int8"

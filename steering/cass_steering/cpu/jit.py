@@ -74,5 +74,4 @@ def exp(x: np.float32) -> np.float32:
     whole = np.rint(power)
     t = (power - whole) * f32(math.log(2))
     y = f32(1) + t * (f32(1) + t * (f32(1 / 2) + t * (f32(1 / 6) + t * (f32(1 / 24) + t * f32(1 / 120)))))
-    y *= np.int32(np.int32(whole + f32(127)) << 23).view(f32)
-    return y
+    return f32(y * np.int32(np.int32(whole + f32(127)) << 23).view(f32))

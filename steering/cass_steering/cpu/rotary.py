@@ -28,8 +28,9 @@ class RotaryAttention(nn.Module):
     ) -> tuple[Tensor, None]:
         rows = hidden_states.shape[1]
         qkv = self.qkv.multiply(rows_of(hidden_states)).reshape(rows, sum(self._heads), -1)
-        parts = kernels.rotate(qkv, *map(rows_of, position_embeddings), *self._heads[:2])
-        mixed = paged(self._layer, *map(torch.from_numpy, parts), *self._options)
+        cos, sin = map(rows_of, position_embeddings)
+        query, key, value = map(torch.from_numpy, kernels.rotate(qkv, cos, sin, *self._heads[:2]))
+        mixed = paged(self._layer, query, key, value, *self._options)
         return self.o_proj(mixed.reshape(1, rows, -1)), None
 
     @classmethod
@@ -42,7 +43,7 @@ class RotaryAttention(nn.Module):
         generator, calls = torch.Generator().manual_seed(0), []
         projected = 1000 * torch.randn(1, 1, sum(widths), generator=generator)
         cos, sin = torch.randn(2, 1, 1, size, generator=generator)
-        parts = dict(zip(_PROJECTIONS, projected.split(widths, -1), strict=True))
+        parts = dict(zip(_PROJECTIONS, projected.clone().split(widths, -1), strict=True))
         trial = copy.copy(attention)
         trial._modules = {name: lambda _, part=part: part for name, part in parts.items()}
         trial._modules["o_proj"] = lambda mixed: mixed

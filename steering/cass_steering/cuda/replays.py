@@ -35,7 +35,8 @@ class Replays:
     def run(self, name: Hashable, forward: Forward, inputs: list[Tensor]) -> list[Tensor]:
         """What `forward` returns, valid until the next run. Calls of one `name` must do the same thing."""
         key = name, *(tensor.shape for tensor in inputs)
-        recorded = self._graphs[key] = self._graphs.pop(key, None) or self._record(forward, inputs)
+        recorded = self._graphs.pop(key) if key in self._graphs else self._record(forward, inputs)
+        self._graphs[key] = recorded
         if len(self._graphs) > _KEPT:
             del self._graphs[next(iter(self._graphs))]
         for fixed, tensor in zip(recorded.inputs, inputs, strict=True):
