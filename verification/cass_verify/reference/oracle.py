@@ -32,10 +32,13 @@ class _Differs(Exception):
 
 
 class ReferenceOracle:
-    """Judges designs by whether their outputs match those of `reference`."""
+    """Judges designs by whether their outputs match those of `reference`.
 
-    def __init__(self, reference: Design, settings: Settings) -> None:
-        self.reference, self.settings = muted(reference), settings
+    A `brief` one is for sorting many designs. It stops before the proof and the long runs, and never vouches.
+    """
+
+    def __init__(self, reference: Design, settings: Settings, brief: bool = False) -> None:
+        self.reference, self.settings, self._brief = muted(reference), settings, brief
         errors = [error for source in reference.sources for error in source.syntax_errors]
         if errors and not self.reference.interface.outputs:
             raise CannotJudge(f"the reference does not compile ({errors[0]}); correct it")
@@ -78,6 +81,9 @@ class ReferenceOracle:
         compare(*self._quick)
         values = self._constants | constants(design)
         compare(*self._thorough(values, self._affordable(_THOROUGH_CYCLES, pace)))
+        if self._brief:
+            unknown = [pin.name for pin in self.plan.pins.observed if pin not in known]
+            return Check("reference", "pass", f"no difference in {cycles:,} cycles", data={"unknown": unknown})
         warnings: list[str] = []
         try:
             self._prove(design, ready)
