@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 from .checkpoint import locate, locate_quantised
 from .errors import ModelError
-from .request import Completion, Finish, Request, Sampling, Trace
+from .request import Completion, Finish, Glimpse, Request, Sampling, Trace
 from .sequence import Job
 
 if TYPE_CHECKING:
     from .engine import Engine
+    from .hooks import steer
     from .profile import ModelCard, Profile
 
 __all__ = [
     "Completion",
     "Engine",
     "Finish",
+    "Glimpse",
     "Job",
     "ModelCard",
     "ModelError",
@@ -25,10 +27,11 @@ __all__ = [
     "Trace",
     "locate",
     "locate_quantised",
+    "steer",
 ]
 
 # These import numpy, which a command that only prints its help should not wait for.
-_LAZY = {"Engine": ".engine", "ModelCard": ".profile", "Profile": ".profile"}
+_LAZY = {"Engine": ".engine", "ModelCard": ".profile", "Profile": ".profile", "steer": ".hooks"}
 
 
 def __getattr__(name: str) -> Any:

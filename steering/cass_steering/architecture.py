@@ -8,7 +8,9 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from .attention import IMPLEMENTATION
+from .checkpoint import Checkpoint
 from .errors import ModelError, first_line
+from .profile import ModelCard
 
 
 def unsupported(name: str, reason: str) -> ModelError:
@@ -30,10 +32,12 @@ class Architecture:
     context_length: int
 
     @classmethod
-    def read(cls, name: str, folder: Path) -> "Architecture":
+    def read(cls, name: str, folder: Path, **settings: Any) -> "Architecture":
+        """`settings` override those of its config."""
         try:
             config = AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
             _vet_config(name, config)
+            config.update(settings)
             with torch.device("meta"):
                 model = AutoModelForCausalLM.from_config(
                     config, attn_implementation=IMPLEMENTATION, dtype=torch.float32, trust_remote_code=False
@@ -59,6 +63,9 @@ class Architecture:
             head_size=attentions[0].o_proj.in_features // heads,
             context_length=_context_length(config),
         )
+
+    def card(self, checkpoint: Checkpoint) -> ModelCard:
+        return ModelCard(checkpoint.name, checkpoint.fingerprint, self.layers, self.heads, self.head_size)
 
 
 def _vet_config(name: str, config: Any) -> None:

@@ -64,12 +64,41 @@ class KeyValueStore:
         self.pages = self.spare_page = pages
         self.keys = torch.empty(layers, pages + 1, heads, size, PAGE, dtype=dtype, device=device)
         self.values = torch.empty(layers, pages + 1, heads, PAGE, size, dtype=dtype, device=device)
-        self.begin_page(self.spare_page)
+        self.clear([self.spare_page])
 
-    def begin_page(self, page: int, source: int | None = None) -> None:
-        """Fill a page before its first use. A masked slot must still be finite, since 0 * NaN is NaN."""
-        for tensor in (self.keys, self.values):
-            tensor[:, page] = 0 if source is None else tensor[:, source]
+    def clear(self, pages: list[int]) -> None:
+        """For pages before their first use. A masked slot must still be finite, since 0 * NaN is NaN."""
+        if pages:
+            self.keys[:, pages] = self.values[:, pages] = 0
+
+    def copy(self, sources: list[int], targets: list[int]) -> None:
+        if sources:
+            for tensor in (self.keys, self.values):
+                tensor[:, targets] = tensor[:, sources]
+
+    def attention_of(
+        self,
+        layer: int,
+        pages: list[int],
+        length: int,
+        query: Tensor,
+        scale: float,
+        window: int,
+        softcap: float,
+    ) -> Tensor:
+        """[head, position]: how the last of `length` tokens, whose `query` is [head, head size], attends."""
+        keys = self.keys[layer, pages].float()
+        grouped = (query.float() * scale).unflatten(0, (keys.shape[1], -1))
+        scores = _capped(torch.einsum("hgd,phdt->hgpt", grouped, keys), softcap).reshape(len(query), -1)[
+            :, :length
+        ]
+        if window:
+            scores[:, :-window] = -torch.inf
+        return scores.softmax(-1)
+
+
+def _capped(scores: Tensor, softcap: float) -> Tensor:
+    return softcap * torch.tanh(scores / softcap) if softcap else scores
 
 
 class PagedAttention(ABC):
@@ -118,9 +147,7 @@ class PlainAttention(PagedAttention):
         grouped = (query * scale).unflatten(1, (key.shape[1], -1)).split(_TILE)
         mixed = []
         for queries, pages, ages in zip(grouped, tiles[::2], tiles[1::2], strict=True):
-            scores = torch.einsum("rhgd,phdt->hgrpt", queries, keys[pages]).float()
-            if softcap:
-                scores = softcap * torch.tanh(scores / softcap)
+            scores = _capped(torch.einsum("rhgd,phdt->hgrpt", queries, keys[pages]).float(), softcap)
             hidden = (ages < 0) | (ages >= window) if window else ages < 0
             weights = scores.masked_fill_(hidden, -torch.inf).flatten(-2).softmax(-1).view_as(scores)
             mixed.append(torch.einsum("hgrpt,phtd->rhgd", weights.to(values.dtype), values[pages]))

@@ -14,9 +14,9 @@ from .errors import ModelError, first_line
 
 Status = Callable[[str], None]
 
-_SINGLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
-_SMALL_FILES = ["config.json", "generation_config.json", _INDEX, "chat_template.jinja", "tokenizer*"]
-_SMALL_FILES += ["special_tokens_map.json", "added_tokens.json", "vocab.json", "merges.txt"]
+_SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
+SMALL_FILES = ["config.json", "generation_config.json", INDEX, "chat_template.jinja", "tokenizer*"]
+SMALL_FILES += ["special_tokens_map.json", "added_tokens.json", "vocab.json", "merges.txt"]
 _INT8_VERSION = 1
 
 
@@ -26,9 +26,9 @@ def forbid_telemetry() -> None:
 
 
 def _weight_files(folder: Path) -> list[Path]:
-    if (folder / _INDEX).is_file():
+    if (folder / INDEX).is_file():
         return sorted(
-            {folder / name for name in json.loads((folder / _INDEX).read_bytes())["weight_map"].values()}
+            {folder / name for name in json.loads((folder / INDEX).read_bytes())["weight_map"].values()}
         )
     return [folder / _SINGLE]
 
@@ -55,6 +55,12 @@ def locate(model: str) -> Path | None:
             return None
         folder = Path(config).parent
     return folder if _is_complete(folder) else None
+
+
+def fingerprint(model: str) -> str | None:
+    """Of the model's weights, or None if they are not on this machine."""
+    folder = locate(model)
+    return Checkpoint.open(model, folder).fingerprint if folder else None
 
 
 def locate_quantised(model: str, cache: Path) -> Path | None:
@@ -86,7 +92,7 @@ def download(model: str, status: Status, vet: Callable[[Path], object]) -> Path:
         vet(folder)
         status(f"Downloading {model} (first use only)")
         # Weights come last, so that having them means having everything.
-        snapshot_download(model, revision=folder.name, allow_patterns=_SMALL_FILES)
+        snapshot_download(model, revision=folder.name, allow_patterns=SMALL_FILES)
         with suppress(errors.RemoteEntryNotFoundError):
             for file in _weight_files(folder):  # On this thread, so that Ctrl-C stops it.
                 hf_hub_download(model, file.name, revision=folder.name)

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .checkpoint import forbid_telemetry
 from .errors import ModelError
 from .pages import PAGE, common_length
 from .profile import ModelCard, Profile
-from .request import Completion, Request, Sampling, Trace
+from .request import Completion, Glimpse, Request, Sampling, Trace
 from .sequence import Job, Recording, Sequence
 
 if TYPE_CHECKING:
@@ -49,9 +50,11 @@ class Engine:
         context_length: int,
         device: str,
         precision: str,
+        cache: Path,
     ) -> None:
         self.card, self.name, self.context_length = card, card.name, context_length
-        self.device, self.precision = device, precision
+        self.device, self.precision, self.cache = device, precision, cache
+        self.end_of_answer = tokenizer.end_text
         self._tokenizer = tokenizer
         self._loop: DecodeLoop | None = loop
         atexit.register(self.close)  # A thread still inside torch when Python exits aborts the process.
@@ -91,12 +94,13 @@ class Engine:
         runner = load_runner(checkpoint, shape, where, precision, memory_gb, Path(cache), status)
         ends = end_tokens(checkpoint, shape, tokenizer.end_token)
         return cls(
-            ModelCard(model, checkpoint.fingerprint, shape.layers, shape.heads, shape.head_size),
+            shape.card(checkpoint),
             tokenizer,
             DecodeLoop(runner, tokenizer, ends, serial_torch=precision == "int8"),
             min(shape.context_length, runner.store.pages * PAGE),
             str(where),
             precision,
+            Path(cache),
         )
 
     def count_tokens(self, text: str) -> int:
@@ -126,17 +130,44 @@ class Engine:
     ) -> Trace:
         """Read `answer` as if the model had written it, and return its head outputs and logits."""
         request = Request(prompt, Sampling(), profile, strength)
-        tokens = self._accept(Request(prompt + answer, Sampling(), profile))
-        # A token that straddles the join belongs to the answer.
-        length = max(1, common_length(self._accept(request), tokens))
+        tokens, length = self.tokenise(prompt, answer)
+        if profile is not None:
+            profile.check(self.card)
         recording = Recording()
         _wait(self._start([Sequence(request, list(tokens), length, len(tokens), recording=recording)]))
-        heads = np.concatenate(recording.heads).reshape(
-            -1, self.card.layers, self.card.heads, self.card.head_size
+        return Trace(
+            tokens[length:],
+            self._heads(recording, len(tokens) - length + 1),
+            np.concatenate(recording.logits),
         )
-        if len(heads) != len(tokens) - length + 1:
+
+    def glimpse(self, pairs: Iterable[tuple[str, str]]) -> list[Glimpse]:
+        """Read each (prompt, answer) and then the end of the answer, all in one batch."""
+        sequences, cuts = [], []
+        for prompt, answer in pairs:
+            tokens, _ = self.tokenise(prompt, answer + self.end_of_answer)
+            recording = Recording(attention=[])
+            sequences.append(
+                Sequence(Request(prompt), list(tokens), len(tokens), len(tokens), recording=recording)
+            )
+            cuts.append((recording, self.count_tokens(prompt) - 1))
+        _wait(self._start(sequences))
+        glimpses = []
+        for recording, cut in cuts:
+            [heads], attention = self._heads(recording, 1), np.stack(recording.attention or [])
+            pooled = attention[..., cut:].sum(-1, keepdims=True)
+            glimpses.append(Glimpse(heads, np.concatenate([attention[..., :cut], pooled], -1)))
+        return glimpses
+
+    def tokenise(self, prompt: str, answer: str) -> tuple[tuple[int, ...], int]:
+        """Both together, and how many tokens are the prompt's. One across the join is the answer's."""
+        tokens = self._accept(Request(prompt + answer))
+        return tokens, max(1, common_length(self._accept(Request(prompt)), tokens))
+
+    def _heads(self, recording: Recording, rows: int) -> NDArray[np.float32]:
+        if sum(map(len, recording.heads)) != rows:
             raise RuntimeError("the engine was closed during the capture; load another")
-        return Trace(tokens[length:], heads, np.concatenate(recording.logits))
+        return np.concatenate(recording.heads).reshape(rows, self.card.layers, self.card.heads, -1)
 
     def close(self) -> None:
         """End all work as "cancelled", and let go of the model."""

@@ -59,7 +59,7 @@ class DecodeLoop:
             self._thread.join()
 
     def _new_scheduler(self) -> Scheduler:
-        return Scheduler(self._runner.store.pages, self._runner.store.begin_page, self._runner.backend.pace)
+        return Scheduler(self._runner.store, self._runner.backend.pace)
 
     def _unfinished(self) -> list[Sequence]:
         return [*self._scheduler.running, *self._scheduler.waiting]

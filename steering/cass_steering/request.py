@@ -81,3 +81,15 @@ class Trace:
     tokens: tuple[int, ...]
     heads: NDArray[np.float32]
     logits: NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    """The model's state at the token that ends a given answer.
+
+    `heads` is [layer, head, head size]. `attention` is [layer, head, position], over the prompt but for its
+    last token. One more position holds the sum of the rest, so that answers of any length line up.
+    """
+
+    heads: NDArray[np.float32]
+    attention: NDArray[np.float32]

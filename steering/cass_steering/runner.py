@@ -2,17 +2,18 @@
 
 import threading
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from .architecture import Architecture
-from .attention import KeyValueStore
+from .attention import KeyValueStore, PagedAttention
 from .backend import Backend
 from .cuda.replays import Replays, replayed_rows
 from .edits import LayerEdit, layer_edits
-from .sequence import Chunk
+from .sequence import Chunk, Sequence
 from .step import Step
 
 
@@ -27,7 +28,7 @@ class Runner:
         self._model, self._group = architecture.model, architecture.heads // architecture.key_heads
         self._replays = Replays(self.device) if backend.replays else None
         self._edits: list[tuple[dict[int, LayerEdit], Tensor, Tensor]] = []
-        self._recorded_rows: list[int] = []
+        self._recorded: dict[int, Sequence] = {}
         self._heads: list[Tensor] = []
         for index, layer in enumerate(self._model.base_model.layers):
             layer.self_attn.o_proj.register_forward_pre_hook(partial(self._at_heads, index))
@@ -38,7 +39,7 @@ class Runner:
         recording = any(chunk.sequence.recording for chunk in chunks)
         padded = replayed_rows(rows) if self._replays and not recording else None
         step = Step.of(chunks, padded or rows, self.store.spare_page)
-        self._recorded_rows = [row for row, sequence in step.predicting.items() if sequence.recording]
+        self._recorded = {row: sequence for row, sequence in step.predicting.items() if sequence.recording}
         self._heads = []
         steered, kept = step.steered(), np.zeros(padded or len(step.predicting), np.int64)
         kept[: len(step.predicting)] = list(step.predicting)
@@ -65,20 +66,31 @@ class Runner:
         rest = iter(inputs)
         tokens, positions, kept = next(rest), next(rest), next(rest)
         self._edits = [(layers, next(rest), next(rest).clone()) for layers in profiles]
+        paged = self.backend.attention(self.store, list(rest))
         output = self._model(
             input_ids=tokens[None],
             position_ids=positions[None],
             logits_to_keep=kept,
             use_cache=False,
-            paged=self.backend.attention(self.store, list(rest)),
+            paged=partial(self._watch, paged) if self._recorded else paged,
         )
         return [output.logits[0], *(carry for _, _, carry in self._edits)]
+
+    def _watch(
+        self, paged: PagedAttention, layer: int, query: Tensor, key: Tensor, value: Tensor, *options: Any
+    ) -> Tensor:
+        mixed = paged(layer, query, key, value, *options)
+        for row, sequence in self._recorded.items():
+            if sequence.recording and (kept := sequence.recording.attention) is not None:
+                where = layer, list(sequence.table), sequence.limit
+                kept.append(self.store.attention_of(*where, query[row], *options).cpu())
+        return mixed
 
     def _at_heads(self, layer: int, _module: nn.Module, inputs: tuple[Tensor]) -> None:
         if self.halt.is_set():
             raise Halted
-        if self._recorded_rows:
-            self._heads.append(inputs[0][0, self._recorded_rows])
+        if self._recorded:
+            self._heads.append(inputs[0][0, list(self._recorded)])
         for layers, strengths, carry in self._edits:
             if layer in layers:
                 self.backend.shift(inputs[0][0], layers[layer], strengths, carry)

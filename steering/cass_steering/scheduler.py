@@ -1,11 +1,15 @@
-"""Decides which tokens go through the model next. It knows nothing of tensors."""
+"""Decides which tokens go through the model next."""
 
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from .pages import PAGE, PageTree, common_length, pages_for
 from .sequence import Chunk, Sequence
+
+if TYPE_CHECKING:
+    from .attention import KeyValueStore
 
 MAX_SEQUENCES = 128
 
@@ -23,9 +27,8 @@ class Pace:
 class Scheduler:
     """First come, first served. A sequence starts only once pages for its longest answer are reserved."""
 
-    def __init__(self, pages: int, begin_page: Callable[[int, int | None], None], pace: Pace) -> None:
-        self._tree = PageTree(pages)
-        self._begin_page, self._pace = begin_page, pace
+    def __init__(self, store: "KeyValueStore", pace: Pace) -> None:
+        self._tree, self._store, self._pace = PageTree(store.pages), store, pace
         self.waiting: deque[Sequence] = deque()
         self.running: list[Sequence] = []
 
@@ -44,9 +47,9 @@ class Scheduler:
                 rows += count
         if rows < self._pace.cheap:
             _add_guesses(list(decoding.values()), self._pace.cheap - rows)
-        for chunk in chunks:
-            for page in chunk.sequence.pages[pages_for(chunk.start) : pages_for(chunk.stop)]:
-                self._begin_page(page.index, None)
+        self._store.clear(
+            [page for c in chunks for page in c.sequence.table[pages_for(c.start) : pages_for(c.stop)]]
+        )
         return chunks
 
     def advance(self, chunk: Chunk) -> None:
@@ -57,8 +60,9 @@ class Scheduler:
             self._publish(sequence)
         for twin in chunk.twins:
             twin.fed, twin.carry = sequence.fed, sequence.carry
-            for ordinal in range(chunk.start // PAGE, pages_for(chunk.stop)):
-                self._begin_page(twin.pages[ordinal].index, sequence.pages[ordinal].index)
+        written = slice(chunk.start // PAGE, pages_for(chunk.stop))
+        targets = [page for twin in chunk.twins for page in twin.table[written]]
+        self._store.copy(list(sequence.table[written]) * len(chunk.twins), targets)
 
     def remove(self, sequence: Sequence) -> None:
         if not sequence.pages:
@@ -88,7 +92,7 @@ class Scheduler:
             if pages is None:
                 return
             if match.partial is not None:
-                self._begin_page(pages[len(match.whole)].index, match.partial.index)
+                self._store.copy([match.partial.index], [pages[len(match.whole)].index])
             sequence.pages = pages
             sequence.table.extend(page.index for page in pages)
             sequence.fed = sequence.reused = match.length

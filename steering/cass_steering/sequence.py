@@ -48,6 +48,7 @@ class Job:
 class Recording:
     heads: list[Tensor] = field(default_factory=list)
     logits: list[Tensor] = field(default_factory=list)
+    attention: list[Tensor] | None = None  # the last token's, layer by layer, if it is wanted
 
 
 @dataclass(eq=False)

@@ -52,6 +52,7 @@ class Tokenizer:
             normalizers.Sequence([unshield, backend.normalizer]) if backend.normalizer else unshield
         )
         self.end_token: int | None = self._templates.eos_token_id
+        self.end_text: str = self._templates.eos_token or ""
         self.encode = lru_cache(maxsize=16)(self._encode)
 
     def _encode(self, text: str) -> tuple[int, ...]:

@@ -82,8 +82,7 @@ def test_compiled_attention_matches_plain_attention(needs_int8):
         outputs = []
         for attention, dtype in ((CompiledAttention, torch.float16), (PlainAttention, torch.float32)):
             store = KeyValueStore(1, 6, 2, 32, dtype, torch.device("cpu"))
-            for page in range(6):
-                store.begin_page(page)
+            store.clear([*range(6)])
             planned = [torch.from_numpy(array) for array in attention.plan(layout, group)]
             outputs.append(attention(store, planned)(0, query, key, value, 0.3, window, softcap))
         np.testing.assert_allclose(*outputs, atol=2e-4)

@@ -260,3 +260,10 @@ def test_a_design_that_hangs_is_at_fault(judge):
 def test_a_broken_reference_cannot_judge(make_design, settings, text, cause):
     with pytest.raises(CannotJudge, match=cause):
         ReferenceOracle(make_design(text), settings)
+
+
+def test_a_brief_reference_can_reject_and_never_vouches(make_design, settings):
+    right, wrong = (make_design(f"module m ({FLOP}); {body} endmodule") for body in (SYNC, ASYNC))
+    oracle = ReferenceOracle(right, settings, brief=True)
+    assert (oracle.check(right).status, oracle.check(right).vouches) == ("pass", False)
+    assert oracle.check(wrong).status == "fail"

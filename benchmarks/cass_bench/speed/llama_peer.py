@@ -25,12 +25,12 @@ def time_llama(setup: Setup, source: Path, cache: Path, name: str) -> Rates:
     """`name` is one of `FORMATS`. `source` is llama.cpp's source folder, which has the model converter."""
     import llama_cpp as llama
 
-    from cass_steering.checkpoint import Checkpoint
+    from cass_steering.checkpoint import fingerprint
 
     quiet = llama.llama_log_callback(lambda *_: None)
     llama.llama_log_set(quiet, None)
     llama.llama_backend_init()
-    stem = Checkpoint.open(str(setup.folder), setup.folder).fingerprint
+    stem = fingerprint(str(setup.folder))
     files = {each: cache / "gguf" / f"{stem}-{each}.gguf" for each in FORMATS}
     if not files[name].is_file():
         _convert(llama, setup.folder, source, files)

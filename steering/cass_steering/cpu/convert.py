@@ -1,6 +1,7 @@
 """Turning a model's linears into int8 ones, whose weights are made once and then mapped from disk."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +18,7 @@ from ..errors import ModelError, first_line
 from ..norms import swap_norms
 from ..weights import Weights
 from .layers import CompiledNorm, FusedLinears, FusedPart, GatedMlp, Int8Linear, pack
+from .reversible import ReversibleLinear
 from .rotary import RotaryAttention
 from .simd import BLOCK, BLOCK_BYTES, PANEL
 
@@ -69,7 +71,24 @@ def size(model: Any) -> int:
     return int(rest + sum(np.prod(matrix.packed_shape) for matrix in matrices))
 
 
-def convert(model: Any, head_size: int, weights: Weights, cache: Path, status: Status) -> None:
+def convert_for_gradients(model: Any, weights: Weights, cache: Path, status: Status) -> None:
+    """Only the linears change. Each holds its transpose too, in memory, so gradients flow back in int8."""
+
+    def reversible(matrix: _Matrix, linear: Int8Linear) -> nn.Module:
+        return ReversibleLinear(
+            linear, torch.cat([weights.read(f"{name}.weight") for name in matrix.linears])
+        )
+
+    _swap_linears(model, weights, cache, status, reversible)
+
+
+def _swap_linears(
+    model: Any,
+    weights: Weights,
+    cache: Path,
+    status: Status,
+    wrap: Callable[[_Matrix, Int8Linear], nn.Module],
+) -> dict[str, Int8Linear]:
     matrices = _matrices(model)
     folder = cache / f"{weights.checkpoint.int8_stem}-{PANEL}"
     try:
@@ -83,17 +102,23 @@ def convert(model: Any, head_size: int, weights: Weights, cache: Path, status: S
         matrix.name: Int8Linear(packed, sum(matrix.widths), _bias(matrix, weights))
         for matrix, packed in zip(matrices, panels, strict=True)
     }
-    for linear, following in pairwise([*linears.values(), *linears.values()][: len(linears) + 1]):
-        linear.precede(following)
     for matrix in matrices:
-        fused = FusedLinears(linears[matrix.name], matrix.widths)
+        whole = wrap(matrix, linears[matrix.name])
+        fused = FusedLinears(whole, matrix.widths)
         for index, name in enumerate(matrix.linears):
-            model.set_submodule(name, FusedPart(fused, index) if len(matrix.linears) > 1 else linears[name])
+            model.set_submodule(name, FusedPart(fused, index) if len(matrix.linears) > 1 else whole)
     # The embedding stays mapped in 16 bits, and only the rows that are used come into memory.
     weights.fill(model, torch.float32, torch.device("cpu"), embedding_dtype=torch.bfloat16)
     model.get_input_embeddings().register_forward_hook(lambda _module, _inputs, output: output.float())
+    return linears
+
+
+def convert(model: Any, head_size: int, weights: Weights, cache: Path, status: Status) -> None:
+    widths = {matrix.name: matrix.widths for matrix in _matrices(model)}
+    linears = _swap_linears(model, weights, cache, status, lambda _matrix, linear: linear)
+    for linear, following in pairwise([*linears.values(), *linears.values()][: len(linears) + 1]):
+        linear.precede(following)
     swap_norms(model, CompiledNorm)
-    widths = {matrix.name: matrix.widths for matrix in matrices}
     for name, module in list(model.named_modules()):
         if _is_swiglu(module) and {f"{name}.gate_proj", f"{name}.down_proj"} <= set(linears):
             model.set_submodule(name, GatedMlp(linears[f"{name}.gate_proj"], linears[f"{name}.down_proj"]))

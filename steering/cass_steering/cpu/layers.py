@@ -89,7 +89,7 @@ class GatedMlp(nn.Module):
 class FusedLinears:
     """Linears that read the same input, such as q, k and v, computed in one pass by the first one called."""
 
-    def __init__(self, whole: Int8Linear, widths: list[int]) -> None:
+    def __init__(self, whole: nn.Module, widths: list[int]) -> None:
         self._whole, self._widths = whole, widths
         self._input: Tensor | None = None
         self._outputs: tuple[Tensor, ...] = ()

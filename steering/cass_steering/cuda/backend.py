@@ -17,10 +17,11 @@ def cuda_backend(config: Any) -> Backend:
     if not _can_use_triton():
         return Backend(Pace(step=512, cheap=32))
     from .attention import TritonAttention
+    from .edits import shift
 
     # These rotary embeddings look at the positions from Python, which a graph cannot do.
     looks = any(kind in str(getattr(config, "rope_parameters", "")) for kind in ("dynamic", "longrope"))
-    return Backend(Pace(step=2048, cheap=64), TritonAttention, replays=not looks)
+    return Backend(Pace(step=2048, cheap=64), TritonAttention, shift, replays=not looks)
 
 
 def _can_use_triton() -> bool:

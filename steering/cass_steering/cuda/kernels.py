@@ -115,3 +115,27 @@ def merge(
     weight = tl.exp(logs - tl.max(logs, 0))
     mixes = tl.load(mixed + share[:, None] * size + i[None, :], (i < size)[None, :], 0.0)
     tl.store(out + lane * size + i, tl.sum(mixes * weight[:, None], 0) / tl.sum(weight, 0), i < size)
+
+
+@triton.jit  # type: ignore[untyped-decorator]
+def shift(
+    heads: tl.tensor,
+    bias: tl.tensor,
+    read: tl.tensor,
+    origin: tl.tensor,
+    write: tl.tensor,
+    strengths: tl.tensor,
+    rank: tl.constexpr,
+    width: tl.constexpr,
+    block: tl.constexpr,
+) -> None:
+    """As `edits.shift` for a profile that is not coupled. A program takes one row."""
+    row, i = tl.program_id(0), tl.arange(0, block)
+    strength = tl.load(strengths + row)
+    if strength != 0:
+        x = tl.load(heads + row * width + i, i < width, 0.0).to(tl.float32)
+        change = tl.load(bias + i, i < width, 0.0)
+        for r in tl.range(rank, loop_unroll_factor=4):
+            z = tl.sum(x * tl.load(read + r * width + i, i < width, 0.0), 0) - tl.load(origin + r)
+            change += z * tl.load(write + r * width + i, i < width, 0.0)
+        tl.store(heads + row * width + i, x + strength * change, i < width)

@@ -1,0 +1,21 @@
+"""Labelled groups of answers in, a profile out."""
+
+from .closed_form import ablation, fit_cass, fit_iti
+from .groups import Group, Progress
+from .readings import Head, Reading, best_heads, read_groups
+from .tuning import Recipe, Tuned, tune
+
+__all__ = [
+    "Group",
+    "Head",
+    "Progress",
+    "Reading",
+    "Recipe",
+    "Tuned",
+    "ablation",
+    "best_heads",
+    "fit_cass",
+    "fit_iti",
+    "read_groups",
+    "tune",
+]
