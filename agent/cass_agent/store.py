@@ -1,11 +1,11 @@
 """The user's past runs, each with every candidate, in SQLite."""
 
-import contextlib
 import json
 import secrets
 import shutil
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,22 +14,20 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from cass_agent.attempt import Attempt
+from cass_agent.database import transaction
 from cass_verify.verdict import CannotJudge
 
 __all__ = ["FORMAT", "Record", "RunSummary", "Store"]
 
 FORMAT = 1
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS runs (
     id TEXT PRIMARY KEY, started TEXT NOT NULL, top TEXT NOT NULL, model TEXT NOT NULL, profile TEXT,
     spec TEXT NOT NULL, request TEXT NOT NULL, verdict TEXT, result TEXT);
 CREATE TABLE IF NOT EXISTS candidates (
     run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL, attempt TEXT NOT NULL,
     PRIMARY KEY (run, number));
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
 
 
@@ -73,25 +71,8 @@ class Store:
                 raise CannotJudge(f"there is no run {run_id}; see `cassrtl runs list`")
         return Record(self, run_id)
 
-    @contextlib.contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            # The folder is the user's alone: specs are confidential.
-            (self.home / "runs").mkdir(mode=0o700, parents=True, exist_ok=True)
-            with contextlib.closing(sqlite3.connect(self.home / "runs" / "runs.db", timeout=60)) as database:
-                database.row_factory = sqlite3.Row
-                database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-                version = database.execute("PRAGMA user_version").fetchone()[0]
-                if version > FORMAT:
-                    raise CannotJudge(f"the runs in {self.home} are from a newer cassrtl; upgrade it")
-                if version == 0:
-                    database.executescript(_SCHEMA)
-                with database:
-                    yield database
-        except (OSError, sqlite3.Error) as error:
-            raise CannotJudge(
-                f"cannot keep runs in {self.home}: {error}; set CASSRTL_HOME elsewhere"
-            ) from None
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        return transaction(self.home / "runs" / "runs.db", "runs", FORMAT, _SCHEMA)
 
 
 class Record:

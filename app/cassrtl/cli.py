@@ -9,7 +9,7 @@ import typer
 
 from cass_steering import ModelError
 from cass_verify.verdict import CannotJudge
-from cassrtl.commands import bench, doctor, generate, runs, verify
+from cassrtl.commands import bench, calibrate, doctor, generate, profile, runs, verify
 from cassrtl.options import INTERRUPTED, fail
 
 __all__ = ["app", "main"]
@@ -22,6 +22,9 @@ app = typer.Typer(
 app.command()(generate.generate)
 app.command()(verify.verify)
 app.add_typer(bench.app, name="bench")
+app.command()(calibrate.calibrate)
+app.command()(calibrate.analyze)
+app.add_typer(profile.app, name="profile")
 app.add_typer(runs.app, name="runs")
 app.command()(doctor.doctor)
 

@@ -58,7 +58,8 @@ def show_tables(title: str, tables: Iterable["TextTable"], footer: str = "") -> 
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
-    console.print(printable(title), style="bold")
+    if title:
+        console.print(printable(title), style="bold")
     for table in tables:
         grid = Table(
             *(Column(Text(h), overflow="fold") for h in table.headings), box=None, header_style="dim"

@@ -81,7 +81,11 @@ def resume(run_id: str, output: Path | None = None, generator: Generator | None 
     )
     task = Task(stored["spec"], oracles, as_paths(request["with"]), stored["top"])
     folder = output or next(iter(as_paths(request["output"])), None)
-    return _generate(task, Config.load(**request["options"]), folder, True, generator, record)
+    config = Config.load(**request["options"])
+    # The active profile may have changed since.
+    profile = stored["profile"] and (config.profile or Path(stored["profile"]))
+    config = replace(config, profile=profile, no_steer=profile is None)
+    return _generate(task, config, folder, True, generator, record)
 
 
 def _generate(

@@ -17,7 +17,9 @@ __all__ = [
     "ENGINE",
     "INTERRUPTED",
     "MODEL",
+    "SEED",
     "SIMULATION",
+    "HeldOut",
     "Json",
     "Output",
     "Reference",
@@ -32,6 +34,7 @@ INTERRUPTED = 130
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout, and nothing else.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+HeldOut = Annotated[int, typer.Option(metavar="N", min=2, max=2000, help="Held-out tasks to score.")]
 Top = Annotated[str | None, typer.Option(metavar="NAME", help="The top module.")]
 Reference = Annotated[Path | None, typer.Option(metavar="FILE", help="A design that it must match.")]
 Testbenches = Annotated[
@@ -62,14 +65,18 @@ ENGINE = _group(
     ("device", str | None, "--device", "DEVICE", "cpu, cuda or mps. Default: the fastest."),
     ("memory_gb", float | None, "--memory-gb", "N", "The model's memory budget."),
 )
-MODEL = ENGINE + _group(
-    "Model",
-    ("profile", Path | None, "--profile", "P", "A steering profile."),
-    ("no_steer", bool, "--no-steer", "", "Use no profile."),
-    ("seed", int | None, "--seed", "N", "The seed for sampling."),
-    ("candidates", int | None, "--candidates", "N", "Candidates in a round."),
-    ("rounds", int | None, "--rounds", "N", "Rounds at most."),
-    ("max_tokens", int | None, "--max-tokens", "N", "Tokens for one spec, all candidates together."),
+SEED = _group("Model", ("seed", int | None, "--seed", "N", "The seed for sampling."))
+MODEL = (
+    ENGINE
+    + SEED
+    + _group(
+        "Model",
+        ("profile", Path | None, "--profile", "P", "A profile's id or file. Default: the active one."),
+        ("no_steer", bool, "--no-steer", "", "Use no profile."),
+        ("candidates", int | None, "--candidates", "N", "Candidates in a round."),
+        ("rounds", int | None, "--rounds", "N", "Rounds at most."),
+        ("max_tokens", int | None, "--max-tokens", "N", "Tokens for one spec, all candidates together."),
+    )
 )
 SIMULATION = _group(
     "Simulation",

@@ -72,7 +72,7 @@ class _Hooks:
         part = heads[:, self._first :]
         if profile.coupled and part.shape[1] > 1:
             raise ValueError("a coupled profile needs one new token in each pass; turn assisted decoding off")
-        rows = part.flatten(0, 1).contiguous()
+        rows = part.flatten(0, 1).clone(memory_format=torch.contiguous_format)
         if self._carry is None or len(self._carry) != len(rows):
             self._carry = torch.zeros(len(rows), len(profile.layers) * profile.coupled, profile.rank)
         self._carry = self._carry.to(rows.device)

@@ -1,11 +1,9 @@
 """`cassrtl bench`."""
 
-import contextlib
 import functools
 import os
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,11 +16,11 @@ from cassrtl.config import Config
 from cassrtl.display import show_tables
 from cassrtl.models import load_engine, load_profile
 from cassrtl.options import MODEL, SIMULATION, Json, Output, configured, print_json
+from cassrtl.stages import stage_bars
 
 if TYPE_CHECKING:
     from cass_bench.benchmark import Benchmark
     from cass_bench.methods import Method
-    from cass_bench.runner import Progress
     from cass_steering import Profile
 
 __all__ = ["app"]
@@ -104,7 +102,7 @@ def _command(
     plan = Plan(benchmark, methods, config.settings(), functools.partial(load_engine, config))
     pool = Worker if ray is None else functools.partial(Cluster, address=ray, count=workers)
     folder = output or _new_folder(name)
-    with _progress(folder) as progress:
+    with stage_bars(f"Writing to {folder}. To resume a run that stops, give that folder to -o.") as progress:
         report = run(plan, folder, problems or (), model, pool, progress)
     if as_json:
         print_json(report)
@@ -138,67 +136,26 @@ def _method(name: str, samples: int, config: Config) -> "Method":
 
 def _profile_for(method: str, config: Config) -> "Profile":
     """`cass` and `iti` need a profile that was fitted that way; `steered` and `random` take any."""
-    profile, fitted = load_profile(config), method in ("cass", "iti")
+    fitted = method in ("cass", "iti")
+    profile = load_profile(config, method if fitted else None)
     if profile is None or (fitted and profile.method != method):
-        kind = f"{method} profile" if fitted else "profile"
-        raise CannotJudge(f"the method {method} needs a {kind} for {config.model}; name one with --profile")
+        kind, how = (f"{method} profile", f" --method {method}") if fitted else ("profile", "")
+        raise CannotJudge(
+            f"the method {method} needs a {kind} for {config.model}; "
+            f"name one with --profile, or run `cassrtl calibrate{how}`"
+        )
     return profile
 
 
 def _describe_model(config: Config) -> dict[str, Any]:
-    from cass_steering.checkpoint import Checkpoint, locate
+    from cass_steering.checkpoint import fingerprint
 
     described = {"model": config.to_json()["model"], "device": config.device or "the fastest"}
     # A folder of weights can be trained further and keep its name.
-    if folder := locate(config.model):
-        described["weights"] = Checkpoint.open(config.model, folder).fingerprint
+    if weights := fingerprint(config.model):
+        described["weights"] = weights
     return described
 
 
 def _new_folder(benchmark: str) -> Path:
     return places.cache() / "bench" / f"{benchmark}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-
-
-@contextlib.contextmanager
-def _progress(folder: Path) -> Iterator["Progress"]:
-    """A bar with the time left on a terminal; elsewhere, a line for each tenth."""
-    from rich import progress as bars
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    columns = (
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    # Problems end in bursts, so the rate is taken over the whole stage.
-    display = bars.Progress(
-        "{task.description}",
-        *columns,
-        console=console,
-        speed_estimate_period=1e9,
-        disable=not console.is_terminal,
-    )
-    stages: dict[str, bars.Task] = {}
-
-    def advance(stage: str, done: int, total: int) -> None:
-        if not stages:
-            print(
-                f"Writing to {folder}. To resume a run that stops, give that folder to -o.", file=sys.stderr
-            )
-            display.start()
-        if stage not in stages:
-            display.add_task(stage, total=total, completed=done)
-            stages[stage] = display.tasks[-1]
-        bar = stages[stage]
-        tenth = done * 10 // total > bar.completed * 10 // total
-        display.update(bar.id, completed=done)
-        if tenth and display.disable:
-            left = f", about {bar.time_remaining:.0f} s left" if bar.time_remaining else ""
-            print(f"{stage}: {done} of {total}{left}", file=sys.stderr)
-
-    try:
-        yield advance
-    finally:
-        if stages and not display.disable:
-            display.stop()

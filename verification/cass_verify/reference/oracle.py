@@ -83,7 +83,9 @@ class ReferenceOracle:
         compare(*self._thorough(values, self._affordable(_THOROUGH_CYCLES, pace)))
         if self._brief:
             unknown = [pin.name for pin in self.plan.pins.observed if pin not in known]
-            return Check("reference", "pass", f"no difference in {cycles:,} cycles", data={"unknown": unknown})
+            return Check(
+                "reference", "pass", f"no difference in {cycles:,} cycles", data={"unknown": unknown}
+            )
         warnings: list[str] = []
         try:
             self._prove(design, ready)

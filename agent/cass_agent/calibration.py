@@ -1,0 +1,107 @@
+"""Fitting profiles on the library, and judging them on its held-out templates."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cass_agent.curriculum import Curriculum
+from cass_steering import Engine, Profile
+from cass_steering.fitting import Progress, Recipe, best_heads, fit_cass, fit_iti, read_groups, tune
+from cass_steering.scores import Results, compare
+from cass_verify.settings import Settings
+
+__all__ = ["Calibration", "Fit", "Syllabus", "calibrate"]
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    methods: Sequence[str] = ("cass", "tuned")
+    labelled: int = 120
+    """Tasks with right and wrong answers, for the closed forms."""
+    tasks: int = 1000
+    """For tuning."""
+    held_out: int = 100
+    minutes: float = math.inf
+    """For tuning."""
+    recipe: Recipe = field(default_factory=Recipe)
+    only_best_heads: bool = False
+    """Tuning edits only the heads that the paper's method picks."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    profile: Profile
+    samples: int
+    """The answers that it was fitted on."""
+    evidence: dict[str, Any]
+    """As JSON."""
+
+    @property
+    def gain(self) -> int:
+        return int(self.evidence["solved"] - self.evidence["solved_unsteered"])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    fits: Sequence[Fit]
+    rivals: Sequence[Fit]
+    """Profiles from before, judged on the same tasks."""
+
+    @property
+    def best(self) -> Fit | None:
+        """None if none beats no steering. A tie goes to a profile from before."""
+        return max(
+            (fit for fit in (*self.rivals, *self.fits) if fit.gain > 0), key=lambda f: f.gain, default=None
+        )
+
+
+def calibrate(
+    engine: Engine,
+    settings: Settings,
+    syllabus: Syllabus,
+    saves: Path,
+    progress: Progress,
+    rivals: Sequence[Profile] = (),
+) -> Calibration:
+    """Tuning keeps its state in `saves`, and goes on from there if it is asked for the same again."""
+    recipe = syllabus.recipe
+    curriculum = Curriculum(engine, settings, recipe.seed, progress)
+    fitted: list[tuple[Profile, int, dict[str, Any]]] = []
+    closed_forms = [fit for name, fit in (("cass", fit_cass), ("iti", fit_iti)) if name in syllabus.methods]
+    if closed_forms or syllabus.only_best_heads:
+        groups = curriculum.labelled_groups(curriculum.lessons("train", syllabus.labelled))
+        readings = read_groups(engine, groups, progress)
+        answers = sum(len(reading.right) + len(reading.wrong) for reading in readings)
+        fitted += [(fit(engine.card, readings), answers, {"tasks": len(readings)}) for fit in closed_forms]
+        if syllabus.only_best_heads:
+            recipe = dataclasses.replace(recipe, heads=tuple(best_heads(readings)))
+    if "tuned" in syllabus.methods:
+        groups = curriculum.groups(
+            curriculum.lessons("train", syllabus.tasks), mutants=int(recipe.contrast > 0)
+        )
+        tuned = tune(engine, groups, recipe, 60 * syllabus.minutes, saves, progress)
+        facts = {"tasks": tuned.groups, "tokens": tuned.tokens, "recipe": dataclasses.asdict(recipe)}
+        fitted.append((tuned.profile, tuned.groups, facts))
+    judged = [*fitted, *((profile, 0, {}) for profile in rivals)]
+    held_out = curriculum.lessons("validation", syllabus.held_out)
+    plain, *steered = curriculum.score(held_out, [None, *(profile for profile, _, _ in judged)])
+    fits = [
+        Fit(profile, samples, facts | _against(plain, results))
+        for (profile, samples, facts), results in zip(judged, steered, strict=True)
+    ]
+    return Calibration(fits[: len(fitted)], fits[len(fitted) :])
+
+
+def _against(plain: Results, steered: Results) -> dict[str, Any]:
+    comparison = compare(plain, steered)
+    return {
+        "held_out": comparison.problems,
+        "solved": sum(map(any, steered.values())),
+        "solved_unsteered": sum(map(any, plain.values())),
+        "fixed": len(comparison.fixed),
+        "broken": len(comparison.broken),
+        "p_value": comparison.p_value,
+    }

@@ -1,0 +1,137 @@
+"""`cassrtl profile`."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cass_verify.verdict import CannotJudge
+from cassrtl import places
+from cassrtl.config import Config
+from cassrtl.display import printable, show_tables
+from cassrtl.options import HeldOut, Json, print_json
+from cassrtl.stages import stage_bars
+
+if TYPE_CHECKING:
+    from cass_agent.profiles import Entry, Profiles
+
+__all__ = ["app", "describe", "show_profiles"]
+
+app = typer.Typer(help="The steering profiles that `calibrate` has fitted.")
+ProfileId = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the active one.")]
+
+
+def _store() -> "Profiles":
+    from cass_agent.profiles import Profiles
+
+    return Profiles(places.home())
+
+
+def _chosen(profile_id: str | None) -> "Entry":
+    if not (profile_id := profile_id or _store().latest_choice()):
+        raise CannotJudge(
+            "no profile is active; name one from `cassrtl profile list`, or run `cassrtl calibrate`"
+        )
+    return _store().entry(profile_id)
+
+
+def describe(entry: "Entry") -> dict[str, Any]:
+    return vars(entry) | {"file": str(_store().path(entry))}
+
+
+def show_profiles(entries: Sequence["Entry"], footer: str = "") -> None:
+    from cass_bench.report import Table
+
+    solved = "{solved} of {held_out}, against {solved_unsteered} (p = {p_value:.2g})"
+    rows = [
+        [e.id, "active" * e.active, e.method, f"{e.samples:,}", solved.format(**e.evidence), e.model]
+        for e in entries
+    ]
+    headings = ["id", "", "method", "samples", "solved", "model"]
+    note = "Solved: greedy answers to the library's held-out tasks, with the profile and without."
+    show_tables("", [Table("Profiles", headings, rows, note)], footer)
+
+
+@app.command("list")
+def list_profiles(as_json: Json = False) -> None:
+    """Every profile, newest first. Each model has at most one that is active."""
+    entries = _store().entries()
+    if as_json:
+        print_json({"active": _store().latest_choice(), "profiles": list(map(describe, entries))})
+    elif entries:
+        show_profiles(entries)
+    else:
+        print("No profiles yet. `cassrtl calibrate` fits one.")
+
+
+@app.command()
+def show(profile_id: ProfileId = None, as_json: Json = False) -> None:
+    """How a profile was fitted, and how it did."""
+    described = describe(_chosen(profile_id))
+    if as_json:
+        print_json(described)
+    else:
+        evidence = described.pop("evidence")
+        print(printable("\n".join(f"{key:17} {value}" for key, value in (described | evidence).items())))
+
+
+@app.command()
+def use(profile_id: Annotated[str, typer.Argument(metavar="ID")], as_json: Json = False) -> None:
+    """Make a profile the one that its model uses."""
+    _store().use(entry := _chosen(profile_id))
+    _say_active(entry, as_json)
+
+
+@app.command()
+def rollback(as_json: Json = False) -> None:
+    """Undo the last change of an active profile."""
+    _say_active(_store().roll_back(), as_json)
+
+
+def _say_active(entry: "Entry | None", as_json: bool) -> None:
+    if as_json:
+        print_json({"active": entry and entry.id})
+    else:
+        print(printable(f"{entry.model} now uses {entry.id}.") if entry else "That model now runs unsteered.")
+
+
+@app.command()
+def export(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder for the checkpoint.")
+    ],
+    profile_id: ProfileId = None,
+    model: Annotated[str | None, typer.Option(metavar="ID_OR_FOLDER", help="Where its model now is.")] = None,
+    held_out: HeldOut = 40,
+    as_json: Json = False,
+) -> None:
+    """Fold a profile into its model's weights, and measure how far the result is from the steered model."""
+    from cass_agent.export import export
+    from cass_steering import Profile
+    from cassrtl.models import open_engine
+
+    entry = _chosen(profile_id)
+    config = Config.load(model=model or entry.model)
+    with stage_bars() as progress:
+        profile = Profile.load(_store().path(entry))
+        distance = export(
+            config.model,
+            profile,
+            output,
+            lambda name, cache: open_engine(dataclasses.replace(config, model=name), cache),
+            config.settings(),
+            held_out,
+            progress,
+        )
+    if as_json:
+        print_json({"profile": entry.id, "folder": str(output), **vars(distance)})
+    else:
+        print(
+            f"Wrote {printable(str(output))}. Folded, the edit acts on the prompt too.\n"
+            f"On {distance.tasks} held-out tasks:\n"
+            f"  solved: {distance.solved_folded} folded, {distance.solved_hooked} steered\n"
+            f"  logits: {distance.logit_difference:.3f} apart on average, mean KL {distance.kl:.4f}, "
+            f"the same likeliest token {distance.same_token:.1%} of the time"
+        )

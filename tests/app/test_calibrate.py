@@ -1,0 +1,150 @@
+"""`calibrate`, `analyze` and `profile`, end to end on a tiny random model, which solves nothing."""
+
+import csv
+import json
+import os
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import cassrtl
+from cass_agent.calibration import Calibration, Fit
+from cass_agent.curriculum import Curriculum
+from cass_agent.lessons import lesson
+from cass_agent.library import templates
+from cass_agent.profiles import Profiles
+from cass_steering import ModelCard, Profile
+from cass_verify.verdict import CannotJudge
+from cassrtl import models, places
+from cassrtl.cli import app
+from cassrtl.config import Config
+
+CARD = ModelCard("m", "0", layers=2, heads=2, head_size=8)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Its tokens are learned from the library, and it has no chat template."""
+    import torch
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import AutoModelForCausalLM, GraniteConfig, PreTrainedTokenizerFast
+
+    folder, words = tmp_path_factory.mktemp("model"), ByteLevelBPETokenizer()
+    texts = (e.spec + e.designs[0] for e in (template.draw(0) for template in templates()[::10]))
+    words.train_from_iterator(texts, 1500, special_tokens=["</s>"], show_progress=False)
+    PreTrainedTokenizerFast(tokenizer_object=words._tokenizer, eos_token="</s>").save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
+    # One token in thirty ends an answer.
+    ends = {
+        "eos_token_id": list(range(0, 1500, 30)),
+        "max_position_embeddings": 8192,
+        "initializer_range": 0.1,
+    }
+    config = GraniteConfig(vocab_size=words.get_vocab_size(), **sizes, **ends)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    yield str(folder)
+    while models._loaded:
+        models._loaded.popitem()[1].close()
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(settings, tmp_path, monkeypatch):
+    """With the shared tools, and no tuning to go on from."""
+    settings.toolchain.iverilog()
+    settings.toolchain.yosys()
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache" / "tools").symlink_to(settings.toolchain.cache / "tools")
+    monkeypatch.setenv("CASSRTL_CACHE", str(tmp_path / "cache"))
+
+
+def cli(*arguments):
+    ran = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert ran.exit_code == 0, ran.output
+    return json.loads(ran.stdout) if "--json" in arguments else ran.stdout
+
+
+def test_profiles_are_fitted_kept_used_and_exported(model, tmp_path):
+    sizes = ["--labelled", 3, "--tasks", 4, "--held-out", 2, "--contrast", 0.5, "--best-heads"]
+    methods = [word for name in ("cass", "iti", "tuned") for word in ("--method", name)]
+    report = cli("calibrate", "--model", model, *sizes, *methods, "--json")
+    ids = {entry["method"]: entry["id"] for entry in report["profiles"]}
+    assert (list(ids), report["active"]) == (["cass", "iti", "tuned"], None)
+    assert cli("profile", "show", ids["tuned"], "--json")["evidence"]["held_out"] == 2
+    assert models.load_profile(Config(model)) is None
+    assert models.load_profile(Config(model), "iti").id == ids["iti"]
+
+    cli("profile", "use", ids["cass"])
+    cli("profile", "use", ids["tuned"])
+    listed = cli("profile", "list", "--json")
+    assert (listed["active"], listed["profiles"][0]["model"], listed["profiles"][0]["samples"]) == (
+        ids["tuned"],
+        model,
+        4,
+    )
+    assert f"{ids['tuned']}  active" in cli("profile", "list")
+    spec = "module m (input a, output y);\ny is a."
+    options = {"model": model, "candidates": 1, "rounds": 1}
+    assert cassrtl.generate(spec, **options).profile == ids["tuned"]
+    assert cassrtl.generate(spec, profile=ids["iti"], **options).profile == ids["iti"]
+    assert cassrtl.generate(spec, no_steer=True, **options).profile is None
+    assert models.load_profile(Config("another/model")) is None
+
+    exported = cli("profile", "export", "-o", tmp_path / "folded", "--held-out", 2, "--json")
+    assert exported["tasks"] == 2
+    assert 0 < exported["logit_difference"] < 0.5
+    assert json.loads((tmp_path / "folded" / "config.json").read_text())["attention_bias"]
+
+    assert cli("profile", "rollback", "--json") == {"active": ids["cass"]}
+    assert cli("profile", "rollback", "--json") == {"active": None}
+    with pytest.raises(CannotJudge, match="there is nothing to undo"):
+        cli("profile", "rollback")
+
+
+def test_analyze_draws_every_figure(model, tmp_path):
+    options = ["--model", model, "--labelled", 3, "--held-out", 2, "--samples", 5, "-o", tmp_path / "page"]
+    report = cli("analyze", *options, "--json")
+    page = Path(report["page"]).read_text()
+    assert page.count('src="data:image/png') == len(report["figures"]) == 9
+    for name in report["figures"]:
+        assert (tmp_path / "page" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    with (tmp_path / "page" / "8-head-count.csv").open() as file:
+        assert {(row["k"], row["pass@k"]) for row in csv.DictReader(file)} == {("1", "0.0"), ("5", "0.0")}
+    with pytest.raises(CannotJudge, match="is not empty; name a new folder with -o"):
+        cli("analyze", *options)
+
+
+def test_a_right_answer_passes_in_every_form_and_a_wrong_one_fails(scripted, settings):
+    answers = {}
+    generator = scripted(answers.get)
+    lessons = [lesson(templates()[0].draw(seed), generator) for seed in range(40)]
+    lessons = list({(each.form.after, each.form.header_given): each for each in lessons}.values())
+    assert len(lessons) >= 6
+    curriculum = Curriculum(generator, settings, 0, lambda *_: None)
+    for side, passed in (("right", True), ("wrong", False)):
+        answers |= {group.prompt: getattr(group, side)[-1] for group in curriculum.groups(lessons, 1)}
+        generator.count_tokens = len
+        assert list(curriculum.score(lessons, [None])[0].values()) == [[passed]] * len(lessons)
+
+
+def test_the_best_profile_must_beat_no_steering_and_the_active_one():
+    def fit(seed, solved):
+        return Fit(Profile.random(CARD, seed=seed), 1, {"solved": solved, "solved_unsteered": 5})
+
+    assert Calibration([fit(0, 5), fit(1, 4)], []).best is None
+    assert Calibration([fit(0, 6), fit(1, 8)], [fit(2, 7)]).best == fit(1, 8)
+    assert Calibration([fit(0, 7)], [fit(2, 7)]).best == fit(2, 7)
+
+
+def test_each_model_has_its_own_active_profile_and_listing_writes_nothing():
+    assert cli("profile", "list", "--json") == {"active": None, "profiles": []}
+    assert not Path(os.environ["CASSRTL_HOME"]).exists()
+    store = Profiles(places.home())
+    for weights in ("a", "b"):
+        store.add(profile := Profile.random(ModelCard("m", weights, 2, 2, 8)), 1, {})
+        store.use(store.entry(profile.id))
+    assert [(entry.weights, entry.active) for entry in store.entries()] == [("b", True), ("a", True)]
+    assert store.latest_choice() == profile.id
+    with pytest.raises(CannotJudge, match="there is no profile nonesuch; see `cassrtl profile list`"):
+        cli("profile", "use", "nonesuch")
