@@ -62,8 +62,13 @@ class KeyValueStore:
         self, layers: int, pages: int, heads: int, size: int, dtype: torch.dtype, device: torch.device
     ):
         self.pages = self.spare_page = pages
-        self.keys = torch.empty(layers, pages + 1, heads, size, PAGE, dtype=dtype, device=device)
-        self.values = torch.empty(layers, pages + 1, heads, PAGE, size, dtype=dtype, device=device)
+
+        def empty(*page: int) -> Tensor:
+            if device.type == "cpu":  # A head's pages lie in a row, so that the processor reads ahead.
+                return torch.empty(layers, heads, pages + 1, *page, dtype=dtype).transpose(1, 2)
+            return torch.empty(layers, pages + 1, heads, *page, dtype=dtype, device=device)
+
+        self.keys, self.values = empty(size, PAGE), empty(PAGE, size)
         self.clear([self.spare_page])
 
     def clear(self, pages: list[int]) -> None:

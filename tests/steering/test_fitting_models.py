@@ -49,6 +49,9 @@ def test_the_student_is_the_engine_with_its_profile(family, tiny_model, load):
     for prompt in (PROMPT + "and more", PROMPT, "x", "y"):
         expected = logprobs(engine, prompt, "an answer", edit.profile())
         np.testing.assert_allclose(student.logprobs(prompt, "an answer").detach(), expected, atol=1e-4)
+    long = "an answer of more than one segment, " * 7
+    expected = logprobs(engine, PROMPT, long, edit.profile())
+    np.testing.assert_allclose(student.learn(PROMPT, long, 1), expected, atol=1e-4)
     assert not edit.profile().bias[0, : engine.card.head_size].any()
 
 
@@ -57,7 +60,7 @@ def test_int8_gradients_follow_exact_ones(tiny_model, load, needs_int8):
     for precision in ("int8", "fp32"):
         engine = load(tiny_model()[0], precision)
         edit = TunedEdit(engine.card, 2, None, 0)
-        Student(engine, edit).logprobs(PROMPT, "an answer").sum().backward()
+        Student(engine, edit).learn(PROMPT, "an answer", 1)
         gradients.append(torch.cat([edit.bias.grad.flatten(), edit.write.grad.flatten()]))
     assert 0 < (gradients[0] - gradients[1]).norm() < 0.08 * gradients[1].norm()
 

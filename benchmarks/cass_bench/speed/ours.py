@@ -15,7 +15,7 @@ from cass_verify.verdict import CannotJudge
 
 __all__ = ["Timing", "time_engine"]
 
-_STEERING_BATCH, _STEERING_PAIRS = 8, 20
+_STEERING_BATCH, _STEERING_PAIRS = 8, 60
 
 
 @dataclass(frozen=True)

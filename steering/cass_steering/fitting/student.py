@@ -1,6 +1,6 @@
 """The frozen model with an edit that gradients can reach."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..profile import ModelCard, Profile
 from ..weights import Weights
 from .readings import Head
 
+_SEGMENT = 192  # tokens of an answer at a time: for a 2B model, each keeps about 10 MB for its gradient
 _PROMPTS_KEPT = 8  # for the openings that later prompts share with them
 
 
@@ -68,23 +69,39 @@ class Student:
         for index, layer in enumerate(self._model.base_model.layers):
             layer.self_attn.o_proj.register_forward_pre_hook(partial(self._at_heads, index))
 
+    def learn(self, prompt: str, answer: str, weight: float) -> Tensor:
+        """Add the gradient of `weight` times the answer's negative log probability. Returns `logprobs`."""
+        parts = []
+        for part in self._segments(prompt, answer):
+            (-weight * part.sum()).backward()
+            parts.append(part.detach())
+        return torch.cat(parts)
+
+    @torch.no_grad()
     def logprobs(self, prompt: str, answer: str) -> Tensor:
-        """Of each token of the answer, and of its end. The prompt is not edited, so it needs no gradients."""
-        tokens, length = self._engine.tokenise(prompt, answer + self._engine.end_of_answer)
-        cache = self._read(tokens[: length - 1])
-        ids = torch.tensor([tokens[length - 1 :]], device=self._engine.device)
-        self._arrays, self._squares = list(zip(*self._edit.arrays(), strict=True)), []
-        try:
-            logits = self._model(ids[:, :-1], cache=cache, use_cache=True).logits[0]
-        finally:
-            self._arrays = []
-        return -nn.functional.cross_entropy(logits.float(), ids[0, 1:], reduction="none")
+        """Of each token of the answer, and of its end."""
+        return torch.cat(list(self._segments(prompt, answer)))
 
     @torch.no_grad()
     def squares(self, prompt: str, answer: str) -> Tensor:
-        """[layer, width]: the mean square of the heads' outputs over the answer."""
-        self.logprobs(prompt, answer)
+        """[layer, width]: the mean square of the heads' outputs, over the answer's first segment."""
+        next(self._segments(prompt, answer))
         return torch.stack(self._squares)
+
+    def _segments(self, prompt: str, answer: str) -> Iterator[Tensor]:
+        """The prompt is not edited, so it needs no gradients. Nor do any pass from one segment to another."""
+        tokens, length = self._engine.tokenise(prompt, answer + self._engine.end_of_answer)
+        cache = self._read(tokens[: length - 1])
+        for start in range(length - 1, len(tokens) - 1, _SEGMENT):
+            ids = torch.tensor([tokens[start : start + _SEGMENT + 1]], device=self._engine.device)
+            self._arrays, self._squares = list(zip(*self._edit.arrays(), strict=True)), []
+            try:
+                logits = self._model(ids[:, :-1], cache=cache, use_cache=True).logits[0]
+            finally:
+                self._arrays = []
+            for layer in cache.layers:
+                layer.keys, layer.values = layer.keys.detach(), layer.values.detach()
+            yield -nn.functional.cross_entropy(logits.float(), ids[0, 1:], reduction="none")
 
     def _at_heads(self, layer: int, _module: nn.Module, inputs: tuple[Tensor]) -> Tensor | None:
         if not self._arrays:

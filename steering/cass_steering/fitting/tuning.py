@@ -119,15 +119,16 @@ def tune(
 
 
 def _backward(student: "Student", batch: Sequence[Group], contrast: float) -> tuple[float, int]:
-    """One answer at a time, since memory grows with the tokens. Returns their loss and their number."""
-    from torch.nn.functional import softplus
-
+    """Returns the right answers' summed loss, and their number of tokens."""
     total, tokens = 0.0, 0
     for group in batch:
-        logprobs = student.logprobs(group.prompt, group.right[0])
-        loss = -logprobs.sum()
-        total, tokens = total + loss.item(), tokens + len(logprobs)
+        push = 0.0
         if contrast and group.wrong:
-            loss = loss + contrast * softplus(student.logprobs(group.prompt, group.wrong[0]).sum() + loss)
-        loss.backward()
+            right, wrong = (
+                student.logprobs(group.prompt, side[0]).sum() for side in (group.right, group.wrong)
+            )
+            push = contrast * float((wrong - right).sigmoid())  # the slope of softplus
+            student.learn(group.prompt, group.wrong[0], -push)
+        logprobs = student.learn(group.prompt, group.right[0], 1 + push)
+        total, tokens = total - float(logprobs.sum()), tokens + len(logprobs)
     return total, tokens
