@@ -1,9 +1,8 @@
 """Fitting profiles on the library, and judging them on its held-out templates."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,16 @@ __all__ = ["Calibration", "Fit", "Syllabus", "calibrate"]
 
 @dataclass(frozen=True)
 class Syllabus:
-    methods: Sequence[str] = ("cass", "tuned")
-    labelled: int = 120
+    methods: Sequence[str]
+    labelled: int
     """Tasks with right and wrong answers, for the closed forms."""
-    tasks: int = 1000
+    tasks: int
     """For tuning."""
-    held_out: int = 100
-    minutes: float = math.inf
+    held_out: int
+    minutes: float
     """For tuning."""
-    recipe: Recipe = field(default_factory=Recipe)
-    only_best_heads: bool = False
+    recipe: Recipe
+    only_best_heads: bool
     """Tuning edits only the heads that the paper's method picks."""
 
 

@@ -52,7 +52,7 @@ def test_a_gated_linear_is_silu_times_up_and_zero_stays_zero(needs_int8):
     torch.manual_seed(0)
     weight, x = torch.randn(40, 128), torch.randn(4, 256) * torch.tensor([[0], [0.01], [1], [100]])
     expected = (torch.nn.functional.silu(x[:, :128]) * x[:, 128:]) @ weight.T
-    out = Int8Linear(pack(weight), 40, gated=True)(x)
+    out = torch.from_numpy(Int8Linear(pack(weight), 40).multiply(x.numpy(), gated=True))
     assert ((out - expected).norm(dim=1) <= 0.03 * expected.norm(dim=1)).all()
 
 

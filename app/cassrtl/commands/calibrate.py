@@ -55,7 +55,7 @@ def calibrate(
 
     recipe = Recipe(rank, contrast=contrast, seed=config.seed or 0)
     syllabus = Syllabus(
-        method or Syllabus.methods, labelled, tasks, held_out, minutes or math.inf, recipe, best_heads
+        method or ("cass", "tuned"), labelled, tasks, held_out, minutes or math.inf, recipe, best_heads
     )
     store, settings, engine = Profiles(places.home()), config.settings(), load_engine(config)
     active = load_profile(Config(model=config.model))

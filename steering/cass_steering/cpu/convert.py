@@ -19,10 +19,9 @@ from ..norms import swap_norms
 from ..weights import Weights
 from .layers import CompiledNorm, FusedLinears, FusedPart, GatedMlp, Int8Linear, pack
 from .reversible import ReversibleLinear
-from .rotary import RotaryAttention
+from .rotary import QKV, RotaryAttention
 from .simd import BLOCK, BLOCK_BYTES, PANEL
 
-_QKV = ("q_proj", "k_proj", "v_proj")
 _GATE_UP = ("gate_proj", "up_proj")
 
 
@@ -53,7 +52,7 @@ def _matrices(model: Any) -> list[_Matrix]:
             for name, child in module.named_children()
             if type(child) is nn.Linear and child.in_features % BLOCK == 0
         }
-        groups = [group for group in (_QKV, _GATE_UP) if set(group) <= set(linears)]
+        groups = [group for group in (QKV, _GATE_UP) if set(group) <= set(linears)]
         alone = [(name,) for name in linears if not any(name in group for group in groups)]
         matrices += [_Matrix({f"{prefix}.{n}".lstrip("."): linears[n] for n in g}) for g in (*groups, *alone)]
     return matrices
@@ -122,7 +121,7 @@ def convert(model: Any, head_size: int, weights: Weights, cache: Path, status: S
     for name, module in list(model.named_modules()):
         if _is_swiglu(module) and {f"{name}.gate_proj", f"{name}.down_proj"} <= set(linears):
             model.set_submodule(name, GatedMlp(linears[f"{name}.gate_proj"], linears[f"{name}.down_proj"]))
-        elif (first := f"{name}.q_proj") in linears and len(widths[first]) == len(_QKV):
+        elif (first := f"{name}.q_proj") in linears and len(widths[first]) == len(QKV):
             model.set_submodule(
                 name, RotaryAttention.imitating(module, linears[first], widths[first], head_size) or module
             )

@@ -39,11 +39,11 @@ def pack(weight: Tensor) -> Array:
 
 
 class Int8Linear(nn.Module):
-    """A linear layer on packed weights. With `gated`, its input is (gate, up) and means silu(gate) * up."""
+    """A linear layer on packed weights."""
 
-    def __init__(self, panels: Array, columns: int, bias: Tensor | None = None, gated: bool = False) -> None:
+    def __init__(self, panels: Array, columns: int, bias: Tensor | None = None) -> None:
         super().__init__()
-        self.panels, self.columns, self.gated = panels.view(), columns, gated
+        self.panels, self.columns = panels.view(), columns
         self.bias = None if bias is None else bias.numpy()
         self.panels.flags.writeable = False  # as a mapped file is, so numba compiles one version
         self.ahead = range(0)
@@ -56,8 +56,9 @@ class Int8Linear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return torch.from_numpy(self.multiply(rows_of(x)).reshape(*x.shape[:-1], self.columns))
 
-    def multiply(self, x: Array) -> Array:
-        out = self.product(*quantise(x, self.gated))[:, : self.columns]
+    def multiply(self, x: Array, gated: bool = False) -> Array:
+        """A `gated` row is (gate, up), and stands for silu(gate) * up."""
+        out = self.product(*quantise(x, gated))[:, : self.columns]
         return out if self.bias is None else np.add(out, self.bias, out=out)
 
     def product(self, rounded: Array, headers: Array) -> Array:
@@ -80,10 +81,9 @@ class GatedMlp(nn.Module):
     def __init__(self, gate_up: Int8Linear, down: Int8Linear) -> None:
         super().__init__()
         self._first, self._second = gate_up.multiply, down.multiply
-        down.gated = True
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.from_numpy(self._second(self._first(rows_of(x))).reshape(x.shape))
+        return torch.from_numpy(self._second(self._first(rows_of(x)), gated=True).reshape(x.shape))
 
 
 class FusedLinears:

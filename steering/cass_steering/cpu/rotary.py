@@ -10,7 +10,7 @@ from ..attention import PagedAttention
 from . import kernels
 from .layers import Int8Linear, rows_of
 
-_PROJECTIONS = ("q_proj", "k_proj", "v_proj")
+QKV = ("q_proj", "k_proj", "v_proj")
 
 
 class RotaryAttention(nn.Module):
@@ -38,12 +38,12 @@ class RotaryAttention(nn.Module):
         cls, attention: Any, qkv: Int8Linear, widths: list[int], size: int
     ) -> "RotaryAttention | None":
         """None unless a trial shows that `attention` does just this. Large values reveal a clamp."""
-        if {name for name, _ in attention.named_children()} != {*_PROJECTIONS, "o_proj"}:
+        if {name for name, _ in attention.named_children()} != {*QKV, "o_proj"}:
             return None
         generator, calls = torch.Generator().manual_seed(0), []
         projected = 1000 * torch.randn(1, 1, sum(widths), generator=generator)
         cos, sin = torch.randn(2, 1, 1, size, generator=generator)
-        parts = dict(zip(_PROJECTIONS, projected.clone().split(widths, -1), strict=True))
+        parts = dict(zip(QKV, projected.clone().split(widths, -1), strict=True))
         trial = copy.copy(attention)
         trial._modules = {name: lambda _, part=part: part for name, part in parts.items()}
         trial._modules["o_proj"] = lambda mixed: mixed
