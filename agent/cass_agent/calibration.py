@@ -79,7 +79,7 @@ def calibrate(
             recipe = dataclasses.replace(recipe, heads=tuple(best_heads(readings)))
     if "tuned" in syllabus.methods:
         groups = curriculum.groups(
-            curriculum.lessons("train", syllabus.tasks), mutants=int(recipe.contrast > 0)
+            curriculum.lessons("train", syllabus.tasks, repairs=True), mutants=int(recipe.contrast > 0)
         )
         tuned = tune(engine, groups, recipe, 60 * syllabus.minutes, saves, progress)
         facts = {"tasks": tuned.groups, "tokens": tuned.tokens, "recipe": dataclasses.asdict(recipe)}

@@ -8,14 +8,16 @@ from concurrent.futures import as_completed
 
 from cass_agent.generator import Generator
 from cass_agent.lessons import Lesson, lesson
-from cass_agent.library import Examiner, Split, templates
+from cass_agent.library import Examiner, Exercise, Split, templates
 from cass_steering import Profile, Request
 from cass_steering.fitting import Group, Progress
 from cass_steering.scores import Results
 from cass_verify.settings import Settings
+from cass_verify.verdict import Result
 
 __all__ = ["Curriculum"]
 
+_REPAIR = 12  # one lesson in so many
 _EXAMINERS = 128  # kept, each with its reference's waveforms: as many as the engine has sequences
 
 
@@ -28,12 +30,21 @@ class Curriculum:
         )
         self._passes = functools.cache(lambda exercise, code: examiner(exercise).passes(code))
 
-    def lessons(self, split: Split, count: int) -> list[Lesson]:
-        """Every template comes once before any comes again."""
+    def lessons(self, split: Split, count: int, repairs: bool = False) -> list[Lesson]:
+        """Every template comes once before any comes again. With `repairs`, some are to repair a mutant."""
         rng, every = random.Random(f"{self._seed} {split}"), list(templates(split))
         shuffled = (template for _ in itertools.count() for template in rng.sample(every, len(every)))
         drawn = (template.draw(rng.getrandbits(24)) for template in itertools.islice(shuffled, count))
-        return [lesson(exercise, self._generator) for exercise in drawn]
+        return [
+            lesson(
+                exercise, self._generator, self._faulty(exercise) if repairs and n % _REPAIR == 0 else None
+            )
+            for n, exercise in enumerate(drawn, 1)
+        ]
+
+    def _faulty(self, exercise: Exercise) -> Result | None:
+        examiner = self._examiner(exercise)
+        return next(map(examiner.judge, examiner.wrong(1)), None)
 
     def groups(self, lessons: Sequence[Lesson], mutants: int = 0) -> list[Group]:
         """Both designs, and so many mutants that simulation shows to be wrong."""

@@ -13,6 +13,7 @@ from cass_agent.prompts import STOP, Prompts
 from cass_steering import Sampling
 from cass_verify.interface import Interface
 from cass_verify.spec import read_spec
+from cass_verify.verdict import Result
 
 __all__ = ["Lesson", "lesson"]
 
@@ -92,14 +93,19 @@ class Lesson:
         return _LONGEST_ANSWER * self.generator.count_tokens(self.exercise.designs[0]) + 64
 
 
-def lesson(exercise: Exercise, generator: Generator) -> Lesson:
-    """The form follows from the exercise's id. Two in six get the workflow's own prompt."""
+def lesson(exercise: Exercise, generator: Generator, faulty: Result | None = None) -> Lesson:
+    """The form follows from the exercise's id. Two in six get the workflow's own prompt.
+
+    With the result of a `faulty` design, it is the workflow's request to repair that.
+    """
     rng = random.Random(exercise.id)
     form = rng.choice([*_forms(exercise, rng), None, None])
-    if form is None:
+    if form is None or faulty:
         clocking = read_spec(exercise.spec).clocking
-        plan = Plan(exercise.top, Interface(exercise.top), exercise.header, clocking, frozenset(), ())
-        prompt = Prompts(exercise.spec, plan, generator).sample()
+        header = exercise.header.replace("input logic", "input wire")  # as a plan writes it
+        plan = Plan(exercise.top, Interface(exercise.top), header, clocking, frozenset(), ())
+        prompts = Prompts(exercise.spec, plan, generator)
+        prompt = prompts.repair(faulty) if faulty else prompts.sample()
         return Lesson(exercise, prompt, _Form("", after=STOP[0], header_given=True), STOP, generator)
     prompt = generator.render(rng.choice(_SYSTEMS), f"{exercise.spec.strip()}\n\n{form.request}".strip())
     return Lesson(exercise, prompt, form, (), generator)

@@ -36,10 +36,10 @@ def calibrate(
         typer.Option(metavar="M", help="cass, iti or tuned. Repeatable. Default: cass and tuned."),
     ] = None,
     labelled: Labelled = 120,
-    tasks: Annotated[int, typer.Option(metavar="N", min=1, max=_MAX_TASKS, help="Tasks to tune on.")] = 1000,
+    tasks: Annotated[int, typer.Option(metavar="N", min=1, max=_MAX_TASKS, help="Tasks to tune on.")] = 300,
     held_out: HeldOut = 100,
     minutes: Annotated[float | None, typer.Option(metavar="N", min=0.001, help="Tune for no longer.")] = None,
-    rank: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="Of the tuned edit.")] = 4,
+    rank: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="Of the tuned edit.")] = 8,
     contrast: Annotated[
         float, typer.Option(metavar="W", min=0, help="The weight of right against wrong.")
     ] = 0,

@@ -26,8 +26,8 @@ _SAVE_SECONDS = 30
 
 @dataclass(frozen=True)
 class Recipe:
-    rank: int = 4
-    batch: int = 4
+    rank: int = 8
+    batch: int = 2
     passes: int = 1
     rate: float = 1.0
     """A factor on the learning rates."""
