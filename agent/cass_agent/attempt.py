@@ -1,14 +1,16 @@
 """One candidate and what became of it."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-__all__ = ["Attempt", "ranked"]
+from cass_verify.verdict import EARLY_CHECKS, Result
+
+__all__ = ["Attempt", "Kind", "ranked"]
+
+Kind = Literal["sample", "repair", "table", "search"]
 
 _VERDICTS = ("verified", "unverified", "failed")
-# A design that fails a later check has passed the earlier ones.
-_EARLY_CHECKS = ("interface", "lint", "safety")
 
 
 @dataclass(frozen=True)
@@ -17,13 +19,13 @@ class Attempt:
 
     number: int
     round: int
-    kind: Literal["sample", "repair"]
+    kind: Kind
     parent: int | None
-    """The number of the attempt that it repairs."""
-    prompt: str
-    answer: str
-    tokens: int
-    answer_tokens: int
+    """The number of the attempt that it repairs, or that the search began from."""
+    prompt: str = ""
+    answer: str = ""
+    tokens: int = 0
+    answer_tokens: int = 0
     code: str = ""
     verdict: str | None = None
     """None if it was dropped unfinished because another had been verified."""
@@ -31,17 +33,42 @@ class Attempt:
     failed_check: str | None = None
     progress: float = 0.0
     warnings: int = 0
+    mends: list[str] = field(default_factory=list)
+    """What was put right in the answer, of the faults that lint can name."""
+    edits: list[str] = field(default_factory=list)
+    """How the search changed its parent."""
+    logprob: float = 0.0
+    model: str | None = None
+
+    def judged(self, result: Result) -> "Attempt":
+        failure = result.failure
+        return replace(
+            self,
+            verdict=result.verdict.value,
+            reason=result.reason,
+            failed_check=failure.name if failure else None,
+            progress=failure.progress if failure else 0.0,
+            warnings=len(result.warnings),
+        )
+
+    @property
+    def misbehaves(self) -> bool:
+        """It compiles, and an oracle rejected it."""
+        return self.failed_check not in (None, *EARLY_CHECKS)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def ranked(attempts: Iterable[Attempt]) -> list[Attempt]:
-    """Those that were judged, best first."""
+def ranked(attempts: Iterable[Attempt], support: Mapping[str, float] | None = None) -> list[Attempt]:
+    """Those that were judged, best first. `support` is, by code, how far other candidates agree with one."""
 
     def shortfall(attempt: Attempt) -> tuple[float, ...]:
-        stage = _EARLY_CHECKS.index(attempt.failed_check) if attempt.failed_check in _EARLY_CHECKS else -1
+        # A design that fails a later check has passed the earlier ones.
+        stage = EARLY_CHECKS.index(attempt.failed_check) if attempt.failed_check in EARLY_CHECKS else -1
         verdict = _VERDICTS.index(attempt.verdict or "failed")
-        return verdict, stage, -attempt.progress, attempt.warnings, attempt.answer_tokens, attempt.number
+        agreement = (support or {}).get(attempt.code, 0)
+        costs = attempt.warnings, len(attempt.edits), -attempt.logprob, attempt.answer_tokens
+        return verdict, stage, -attempt.progress, -agreement, *costs, attempt.number
 
     return sorted((attempt for attempt in attempts if attempt.verdict), key=shortfall)

@@ -12,7 +12,10 @@ __all__ = ["transaction"]
 
 @contextlib.contextmanager
 def transaction(file: Path, contents: str, version: int, schema: str) -> Iterator[sqlite3.Connection]:
-    """`contents` names what it holds, for messages. A new file gets `schema`, as the format `version`."""
+    """`contents` names what it holds, for messages. A new or older file gets `schema`, as format `version`.
+
+    Each format only adds to the one before, so `schema` makes what is missing and changes nothing else.
+    """
     home = file.parent.parent
     try:
         # The folder is the user's alone: specs are confidential.
@@ -23,7 +26,7 @@ def transaction(file: Path, contents: str, version: int, schema: str) -> Iterato
             found = database.execute("PRAGMA user_version").fetchone()[0]
             if found > version:
                 raise CannotJudge(f"the {contents} in {home} are from a newer cassrtl; upgrade it")
-            if found == 0:
+            if found < version:
                 database.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT;")
             with database:
                 yield database

@@ -9,7 +9,7 @@ from cass_verify.source import Source
 
 __all__ = ["extract_code", "without_strays"]
 
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
+_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 _MARKED = re.compile(r"\[BEGIN\](.*?)(?:\[DONE\]|\Z)", re.DOTALL)
 _FENCE = re.compile(r"```[\w+-]*[ \t]*\n?")
 _OPENING = re.compile(r"^[ \t]*(?:`\w+|(?:module|package)\s+\w+\s*(?:[#(;]|import\b|$))", re.MULTILINE)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cass_agent.attempt import Attempt
+from cass_agent.attempt import Attempt, ranked
 from cass_agent.generator import Generator
 from cass_agent.task import Budget
 
-__all__ = ["MIN_ANSWER", "Order", "orders"]
+__all__ = ["MIN_ANSWER", "Order", "next_round", "orders", "repairs_pay"]
 
 MIN_ANSWER = 32
 _USUAL_ANSWER = (160, 640)
@@ -31,6 +31,21 @@ class Order:
     seed: int
 
 
+def next_round(attempts: Sequence[Attempt]) -> int:
+    return 1 + max((attempt.round for attempt in attempts), default=0)
+
+
+def repairs_pay(attempts: Sequence[Attempt], model: str) -> bool:
+    """Until this model's repairs have lost to its fresh samples in two rounds more than they have won."""
+    lead = 0
+    for number in {attempt.round for attempt in attempts if attempt.kind == "repair"}:
+        tried = {attempt.code for attempt in attempts if attempt.round < number}
+        new = [a for a in attempts if a.round == number and a.model == model and a.code not in tried]
+        if any(attempt.round == number and attempt.model == model for attempt in attempts):
+            lead += 1 if any(best.kind == "repair" for best in ranked(new)[:1]) else -1
+    return lead > -2
+
+
 def orders(
     budget: Budget,
     attempts: Sequence[Attempt],
@@ -42,12 +57,13 @@ def orders(
 
     `repair` is the number of an attempt and the prompt to repair it. It gets half of the round.
     """
-    round_number = 1 + max((attempt.round for attempt in attempts), default=0)
+    round_number = next_round(attempts)
     size = generator.count_tokens(sample)
-    lengths = sorted(attempt.answer_tokens for attempt in attempts if attempt.verdict)
+    own = [attempt for attempt in attempts if attempt.model == generator.name]
+    lengths = sorted(attempt.answer_tokens for attempt in own if attempt.verdict)
     # Until answers have been seen, a longer spec is the only sign of a longer design.
     usual = lengths[len(lengths) // 2] * 3 // 2 if lengths else min(size // 2, _USUAL_ANSWER[1])
-    usual = max(usual, _USUAL_ANSWER[0])
+    usual = max(usual, _USUAL_ANSWER[0]) + (0 if lengths else budget.thinking)
     left = budget.max_tokens - sum(attempt.tokens for attempt in attempts) - size
     longest = size
     if repair:
@@ -56,16 +72,17 @@ def orders(
             repair = None
         else:
             left, longest = left - cost, cost
-    if round_number > budget.rounds or left < (usual if attempts else MIN_ANSWER):
+    room = min(left, generator.context_length - longest)
+    if round_number > budget.rounds or left < (usual if own else MIN_ANSWER) or room < MIN_ANSWER:
         return []
     count = max(1, min(budget.candidates, left // usual))
-    limit = min(left // count, 3 * usual, _MAX_ANSWER, generator.context_length - longest)
+    limit = min(left // count, 3 * usual, _MAX_ANSWER + budget.thinking, generator.context_length - longest)
     repairs = (count + (round_number + 1) % 2) // 2 if repair else 0
     made = []
     for index in range(count):
         number = len(attempts) + index + 1
         parent, prompt = repair if repair and index < repairs else (None, sample)
-        temperature = 0.0 if number == 1 else _TEMPERATURE
+        temperature = 0.0 if not own and index == repairs else _TEMPERATURE
         seed = int.from_bytes(hashlib.sha256(f"{budget.seed} {number}".encode()).digest()[:7])
         kind: Literal["sample", "repair"] = "sample" if parent is None else "repair"
         made.append(Order(number, round_number, kind, parent, prompt, limit, temperature, seed))

@@ -7,19 +7,19 @@ import contextlib
 import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cass_agent.assessor import Assessor
 from cass_agent.attempt import Attempt, ranked
 from cass_agent.generator import Generator
-from cass_agent.plan import make_plan
+from cass_agent.notes import notes
 from cass_agent.prompts import Prompts
+from cass_agent.rounds import next_round
+from cass_agent.snapshot import Snapshot
 from cass_agent.task import Budget, Solution, Task
 from cass_agent.workshop import Observer, Workshop
-from cass_verify.checker import Checker
-from cass_verify.preprocess import File
 from cass_verify.settings import Settings
-from cass_verify.verdict import Result, Verdict
+from cass_verify.verdict import CannotJudge, Result, Verdict
 
 if TYPE_CHECKING:
     from cass_agent.store import Record
@@ -33,45 +33,63 @@ class Run:
 
     def __init__(self, task: Task, budget: Budget, settings: Settings) -> None:
         self.task, self.budget = task, budget
-        oracles = replace(task.oracles, spec=task.oracles.spec or File(Path("spec.md"), task.spec))
-        self.checker = Checker(oracles, settings, task.top, [File.read(path) for path in task.given])
-        self.plan = make_plan(self.checker.job)
-        self.checker.expect(self.plan.interface)
+        self.assessor = Assessor(task, budget, settings)
+        self.plan = self.assessor.plan
+        self.record: Record | None = None
+        self.observer = Observer()
+        self.refit_due = False
         self._attempts: dict[int, Attempt] = {}
-        self._results: dict[str, Result] = {}
+        self._turns = 0
         self._started = time.monotonic()
 
-    async def solve(
-        self,
-        generator: Generator,
-        profile: Profile | None = None,
-        record: Record | None = None,
-        observer: Observer | None = None,
-    ) -> Solution:
-        """With a `record` each step is saved, and a run that was saved before goes on from there."""
+    @property
+    def solved(self) -> bool:
+        return self.assessor.solved(self._attempts.values())
+
+    def keep_in(self, record: Record) -> None:
+        """Store its oracles and candidates there, now and as they come."""
+        self.record, checker = record, self.assessor.checker
+        record.hold()
+        record.set_top(self.plan.top)
+        if self.assessor.can_verify:
+            paths = checker.paths(self.plan.top)
+            if snapshot := Snapshot.take(self.task, self.plan.top, checker.settings, paths):
+                record.store.samples.keep_oracles(record.id, snapshot)
+        for attempt in self._attempts.values():
+            record.add(attempt)
+
+    def tabulate(self) -> None:
+        """Write the design from the spec's table, if it has a complete one. That needs no model."""
+        begun = self.record and any(
+            first["kind"] != "table" for first in self.record.read()["candidates"][:1]
+        )
+        if not begun and (attempt := self.assessor.from_table()):
+            self._keep(attempt)
+
+    async def solve(self, generator: Generator, profile: Profile | None = None, share: float = 1) -> Solution:
+        """Give a model its turn, after any others', until `share` of the run's tokens are spent.
+
+        With a `record` each step is saved, and a run that was saved before goes on from there.
+        """
         from langsmith import tracing_context
 
-        from cass_agent.graph import WORKFLOW, State, attempts_in
+        from cass_agent.graph import STEPS_A_ROUND, WORKFLOW, State, attempts_in
 
-        watcher = observer or Observer()
-
-        def keep(attempt: Attempt) -> None:
-            self._attempts[attempt.number] = attempt
-            if record:
-                record.add(attempt)
-            watcher.judged(attempt)
-
-        self._started = time.monotonic()
+        earlier, record = list(self._attempts.values()), self.record
+        rounds = next_round(earlier) - 1 + self.budget.rounds
+        budget = replace(self.budget, rounds=rounds, max_tokens=max(1, int(self.budget.max_tokens * share)))
         prompts = Prompts(self.task.spec, self.plan, generator)
-        shop = Workshop(generator, profile, prompts, self.checker, self.budget, watcher, keep, self._results)
-        config: Any = {"configurable": {"thread_id": record.id if record else ""}}
-        config["recursion_limit"] = 3 * self.budget.rounds + 10
+        shop = Workshop(generator, profile, prompts, self.assessor, budget, self.observer, self._keep, record)
+        thread = (record.id if record else "") + "+" * self._turns
+        config: Any = {"configurable": {"thread_id": thread}, "recursion_limit": STEPS_A_ROUND * rounds + 10}
+        self._turns += 1
 
         async def take_stock(state: Any) -> None:
             attempts = attempts_in(state)
-            for best in ranked(attempts)[:1]:
-                await shop.examine(best.code)
-            self._attempts = {attempt.number: attempt for attempt in attempts}
+            for best in (await asyncio.to_thread(self.assessor.rank, attempts))[:1]:
+                await asyncio.to_thread(self.assessor.examine, best.code)
+            self._attempts |= {attempt.number: attempt for attempt in attempts}
+            self.refit_due = state.get("refit_due", False)
 
         # A variable in the environment could otherwise send the spec to LangSmith.
         with tracing_context(enabled=False):
@@ -80,21 +98,31 @@ class Run:
                 saved = (await graph.aget_state(config)).values if saver else {}
                 await take_stock(saved)
                 options: Any = {"context": shop} | ({"durability": "sync"} if saver else {})
+                self.observer.began()
                 try:
-                    start = None if saved.get("prompt") else State(attempts=[])
+                    start = None if saved else State(attempts=[attempt.to_json() for attempt in earlier])
                     await take_stock(await graph.ainvoke(start, config, **options))
                 finally:
                     shop.stop()
+                    self.observer.ended()
         return self.best_so_far()
 
     def best_so_far(self) -> Solution:
         attempts = tuple(attempt for _, attempt in sorted(self._attempts.items()))
-        judged = ranked(attempts)
-        nothing = Result(Verdict.ERROR, "no candidate was finished; run it again", self.plan.top)
-        code = judged[0].code if judged else None
-        result = self._results[code] if code else nothing
-        tokens = sum(attempt.tokens for attempt in attempts)
-        return Solution(code, result, len(judged), tokens, time.monotonic() - self._started, attempts)
+        judged = ranked(attempts, self.assessor.poll.support)
+        tokens, seconds = sum(attempt.tokens for attempt in attempts), time.monotonic() - self._started
+        if not judged:
+            nothing = Result(Verdict.ERROR, "no candidate was finished; run it again", self.plan.top)
+            return Solution(None, nothing, 0, tokens, seconds, attempts)
+        result = self.assessor.judge(judged[0].code)
+        result = replace(result, notes=tuple(notes(judged[0], result, attempts, self.assessor)))
+        return Solution(judged[0], result, len(judged), tokens, seconds, attempts)
+
+    def _keep(self, attempt: Attempt) -> None:
+        self._attempts[attempt.number] = attempt
+        if self.record:
+            self.record.add(attempt)
+        self.observer.judged(attempt)
 
 
 async def solve(
@@ -102,7 +130,8 @@ async def solve(
 ) -> Solution:
     """A run that is recorded nowhere. Many at once on one event loop share the model's batch."""
     run = await asyncio.to_thread(Run, task, budget, settings)
-    return await run.solve(generator, profile)
+    await asyncio.to_thread(run.tabulate)
+    return run.best_so_far() if run.solved else await run.solve(generator, profile)
 
 
 @contextlib.asynccontextmanager
@@ -114,5 +143,8 @@ async def _checkpointer(record: Record | None) -> AsyncIterator[Any]:
     from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
     from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
-    async with aiosqlite.connect(record.checkpoints) as connection:
-        yield AsyncSqliteSaver(connection, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+    try:
+        async with aiosqlite.connect(record.checkpoints) as connection:
+            yield AsyncSqliteSaver(connection, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+    except aiosqlite.Error as error:
+        raise CannotJudge(f"cannot keep the run in {record.folder}: {error}; free some disk space") from None

@@ -1,24 +1,23 @@
-"""The live things that the workflow's nodes work with: the model, the checker and the record."""
+"""The live things that the workflow's nodes work with: the model, the assessor and the record."""
 
 from __future__ import annotations
 
 import asyncio
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from cass_agent.assessor import Assessor
 from cass_agent.attempt import Attempt
 from cass_agent.generator import Generator, Pending
 from cass_agent.prompts import STOP, Prompts
 from cass_agent.rounds import Order
 from cass_agent.task import Budget
 from cass_steering import Request, Sampling
-from cass_verify.checker import Checker
-from cass_verify.preprocess import File
-from cass_verify.verdict import Result, Verdict
 
 if TYPE_CHECKING:
+    from cass_agent.store import Record
     from cass_steering import Profile
 
 __all__ = ["Observer", "Workshop"]
@@ -29,11 +28,20 @@ _TOP_P = 0.95
 class Observer:
     """Told of progress, from any thread. This one ignores it."""
 
+    def began(self) -> None:
+        """A model's turn."""
+
+    def ended(self) -> None: ...
+
     def ordered(self, order: Order) -> None: ...
 
     def decoded(self, tokens: int) -> None: ...
 
+    def written(self, attempt: Attempt) -> None: ...
+
     def judged(self, attempt: Attempt) -> None: ...
+
+    def searching(self) -> None: ...
 
 
 @dataclass
@@ -41,20 +49,18 @@ class Workshop:
     generator: Generator
     profile: Profile | None
     prompts: Prompts
-    checker: Checker
+    assessor: Assessor
     budget: Budget
     observer: Observer
-    record: Callable[[Attempt], None]
-    results: dict[str, Result] = field(default_factory=dict)
-    """By code, so that no design is simulated twice."""
-    _examined: set[str] = field(default_factory=set)
+    keep: Callable[[Attempt], None]
+    record: Record | None
+    stopped: threading.Event = field(default_factory=threading.Event)
     _pending: list[Pending] = field(default_factory=list)
     _checking: asyncio.Lock = field(default_factory=asyncio.Lock)
-    _done: bool = False
 
     async def generate(self, order: Order) -> Attempt:
         self.observer.ordered(order)
-        sampling = Sampling(order.temperature, _TOP_P, order.max_tokens, STOP, order.seed)
+        sampling = Sampling(order.temperature, _TOP_P, order.max_tokens, STOP, order.seed, stop_loops=True)
         [pending] = self.generator.submit(
             [Request(order.prompt, sampling, self.profile)], self.observer.decoded
         )
@@ -70,43 +76,22 @@ class Workshop:
             tokens=answer.prompt_tokens + answer.answer_tokens,
             answer_tokens=answer.answer_tokens,
             code="" if answer.finish == "cancelled" else self.prompts.code(answer.text),
+            logprob=answer.logprob,
+            model=self.generator.name,
         )
 
     async def check(self, attempt: Attempt) -> Attempt:
         """Judge a candidate. The first that is verified without a warning stops the others."""
-        code = attempt.code
+        self.observer.written(attempt)
         async with self._checking:
-            if code not in self.results:
-                if self._done:
-                    return attempt
-                self.results[code] = await asyncio.to_thread(self.checker.judge, self._files(code))
-            result = self.results[code]
-            if result.verdict != Verdict.FAILED:
-                result = await self.examine(code)
-            if result.verdict == Verdict.VERIFIED and not result.warnings:
+            if self.stopped.is_set() and attempt.code not in self.assessor.results:
+                return attempt
+            judged = await asyncio.to_thread(self.assessor.check, attempt)
+            if judged.verdict == "verified" and not judged.warnings:
                 self.stop()
-        failure = result.failure
-        return replace(
-            attempt,
-            verdict=result.verdict.value,
-            reason=result.reason,
-            failed_check=failure.name if failure else None,
-            progress=failure.progress if failure else 0.0,
-            warnings=len(result.warnings),
-        )
-
-    async def examine(self, code: str) -> Result:
-        """The result with all its evidence."""
-        if code not in self._examined:
-            files = self._files(code)
-            self.results[code] = await asyncio.to_thread(self.checker.examine, files, self.results.get(code))
-            self._examined.add(code)
-        return self.results[code]
+        return judged
 
     def stop(self) -> None:
-        self._done = True
+        self.stopped.set()
         for pending in self._pending:
             pending.cancel()
-
-    def _files(self, code: str) -> list[File]:
-        return [File(Path(f"{self.prompts.plan.top}.sv"), code, trusted=False)]

@@ -9,13 +9,12 @@ import typer
 
 from cass_steering import ModelError
 from cass_verify.verdict import CannotJudge
-from cassrtl.commands import bench, calibrate, doctor, generate, profile, runs, verify
+from cassrtl.commands import bench, calibrate, doctor, generate, profile, refit, runs, serve, verify
 from cassrtl.options import INTERRUPTED, fail
 
 __all__ = ["app", "main"]
 
 app = typer.Typer(
-    add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -24,8 +23,11 @@ app.command()(verify.verify)
 app.add_typer(bench.app, name="bench")
 app.command()(calibrate.calibrate)
 app.command()(calibrate.analyze)
+app.command()(refit.refit)
 app.add_typer(profile.app, name="profile")
 app.add_typer(runs.app, name="runs")
+app.command()(serve.serve)
+app.command()(serve.mcp)
 app.command()(doctor.doctor)
 
 
@@ -58,6 +60,8 @@ def main() -> None:
     try:
         # Not `app()`, which would turn Ctrl-C and bad usage into output of its own.
         command = typer.main.get_command(app)
+        if "_CASSRTL_COMPLETE" in os.environ:
+            command.main(prog_name="cassrtl")
         with command.make_context("cassrtl", sys.argv[1:]) as context:
             command.invoke(context)
     except typer.Exit as end:

@@ -18,13 +18,20 @@ if TYPE_CHECKING:
     from cass_verify.filelist import FileList
     from cass_verify.settings import Settings
 
-__all__ = ["DEFAULT_MODEL", "Config", "config_files"]
+__all__ = ["AUTO", "DEFAULT_MODEL", "GPU_MODEL", "Config", "config_files", "is_remote"]
 
 DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
+GPU_MODEL = "Qwen/Qwen2.5-Coder-14B-Instruct"
+AUTO = "auto"
+"""Stands for the default model, until it is known what the machine can hold."""
 
-# A project's folder may come from anyone, so its file cannot choose what gets run.
-_USER_ONLY = ("icarus", "python")
+# A project's folder may come from anyone, so its file cannot choose what gets run, or where a spec is sent.
+_USER_ONLY = ("icarus", "python", "base_url")
 _KINDS: dict[str, tuple[type, ...]] = {"str": (str,), "int": (int,), "float": (int, float), "bool": (bool,)}
+
+
+def is_remote(model: str) -> bool:
+    return model.startswith("openai:")
 
 
 def config_files() -> list[Path]:
@@ -36,7 +43,9 @@ def config_files() -> list[Path]:
 class Config:
     """A field's name is its key in `cassrtl.toml` and its keyword in the Python API. None is the default."""
 
-    model: str = DEFAULT_MODEL
+    model: str = AUTO
+    base_url: str | None = None
+    escalate: str | None = None
     device: str | None = None
     memory_gb: float | None = None
     profile: Path | None = None
@@ -45,6 +54,10 @@ class Config:
     candidates: int | None = None
     rounds: int | None = None
     max_tokens: int | None = None
+    edits: int | None = None
+    thinking: int | None = None
+    without: list[str] = field(default_factory=list)
+    no_record: bool = False
 
     include: list[Path] = field(default_factory=list)
     define: list[str] = field(default_factory=list)
@@ -69,7 +82,9 @@ class Config:
             except tomllib.TOMLDecodeError as error:
                 raise CannotJudge(f"{path} is not valid TOML: {error}; correct it") from None
             if path != places.user_config() and (keys := [key for key in _USER_ONLY if key in table]):
-                raise CannotJudge(f"{path} may not name a program; move {keys[0]} to {places.user_config()}")
+                raise CannotJudge(
+                    f"{path} may not name a program or a server; move {keys[0]} to {places.user_config()}"
+                )
             values |= {key: _checked(key, value, str(path), path.parent) for key, value in table.items()}
         for key, value in given.items():
             if value is not None and value is not False:
@@ -108,7 +123,9 @@ class Config:
     def budget(self) -> Budget:
         from cass_agent import Budget
 
-        return Budget(**self._given("candidates", "rounds", "max_tokens", "seed"))
+        return Budget(
+            **self._given("candidates", "rounds", "max_tokens", "seed", "edits", "thinking", "without")
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Fit for `load`, from any working folder."""
@@ -118,8 +135,9 @@ class Config:
                 return [plain(item) for item in value]
             return str(value.absolute()) if isinstance(value, Path) else value
 
-        model = Path(self.model) if Path(self.model).is_dir() else self.model
-        return {key: plain(value) for key, value in (vars(self) | {"model": model}).items()}
+        models = {"model": self.model, "escalate": self.escalate}
+        folders = {key: Path(name) for key, name in models.items() if name and Path(name).is_dir()}
+        return {key: plain(value) for key, value in (vars(self) | folders).items()}
 
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}

@@ -1,5 +1,6 @@
 """A result on the terminal."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NoReturn
 
@@ -11,7 +12,7 @@ from cassrtl.options import fail, print_json
 if TYPE_CHECKING:
     from cass_bench.report import Table as TextTable
 
-__all__ = ["COLOURS", "conclude", "printable", "show_tables"]
+__all__ = ["COLOURS", "conclude", "echo", "printable", "show_tables"]
 
 COLOURS = {"verified": "green", "pass": "green", "failed": "red", "fail": "red", "unverified": "yellow"}
 
@@ -19,6 +20,11 @@ COLOURS = {"verified": "green", "pass": "green", "failed": "red", "fail": "red",
 def printable(text: str) -> str:
     """Text from a model or a testbench, without what a terminal would act on."""
     return "".join(c if c.isprintable() or c in "\n\t" else "?" for c in text)
+
+
+def echo(text: str) -> None:
+    """Its colours are kept only on a terminal, and not under NO_COLOR."""
+    typer.echo(text, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def conclude(result: Result, as_json: bool, footer: str = "", code: int | None = None) -> NoReturn:
@@ -30,7 +36,7 @@ def conclude(result: Result, as_json: bool, footer: str = "", code: int | None =
         fail(result.reason, as_json, status)
     else:
         # In one write, so that `| head -1` cannot break the pipe and change the exit status.
-        typer.echo("\n".join([*_lines(result), *(["", printable(footer)] if footer else [])]))
+        echo("\n".join([*_lines(result), *(["", printable(footer)] if footer else [])]))
     raise typer.Exit(status)
 
 
@@ -48,6 +54,7 @@ def _lines(result: Result) -> Iterator[str]:
                 notes.append(f"{label}: " + ", ".join(f"{name}={value}" for name, value in values.items()))
         for note in [*notes, *check.data.get("table", "").splitlines()]:
             yield f"        {printable(note)}"
+    yield from (f"note: {printable(note)}" for note in result.notes)
 
 
 def show_tables(title: str, tables: Iterable["TextTable"], footer: str = "") -> None:

@@ -1,29 +1,30 @@
 """`cassrtl.generate`."""
 
-import asyncio
 import contextlib
+import tempfile
 import threading
-from collections.abc import Coroutine, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from cass_agent import Generator, Run, Task
-from cass_agent.store import Record, Store
+from cass_agent.store import Record
+from cass_agent.workshop import Observer
 from cass_steering import ModelError
 from cass_verify.job import Oracles
 from cass_verify.preprocess import File
 from cass_verify.report import evidence
-from cass_verify.sandbox import Stopped, stop_all
 from cass_verify.verdict import CannotJudge, Result, Verdict
 from cassrtl import places
 from cassrtl.config import Config
 from cassrtl.inputs import Paths, Text, as_file, as_paths
-from cassrtl.models import load_engine, load_profile
+from cassrtl.models import load_generator, load_profile, with_model
 from cassrtl.output import OutputFolder
 from cassrtl.progress import Progress
+from cassrtl.waiting import wait
 
-__all__ = ["Generated", "generate", "resume"]
+__all__ = ["Generated", "Generation", "generate", "resume"]
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,28 @@ class Generated(Result):
     tokens: int = 0
     seconds: float = 0.0
     interrupted: bool = False
+    origin: str | None = None
+    """`sample`, `repair`, `table` or `search`."""
+    edits: tuple[str, ...] = ()
+    refit_due: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("run", "model", "profile", "candidates", "tokens", "seconds", "interrupted")
-        return super().to_json() | {key: getattr(self, key) for key in keys}
+        keys = (
+            "run",
+            "model",
+            "profile",
+            "candidates",
+            "tokens",
+            "seconds",
+            "interrupted",
+            "origin",
+            "refit_due",
+        )
+        lists = {"edits": list(self.edits), "notes": list(self.notes)}
+        return super().to_json() | {key: getattr(self, key) for key in keys} | lists
+
+    def to_record(self) -> dict[str, Any]:
+        return self.to_json() | {"code": self.code}
 
 
 def generate(
@@ -49,128 +68,154 @@ def generate(
     with_files: Paths = None,
     top: str | None = None,
     output: Text | None = None,
-    progress: bool = True,
+    progress: bool | Observer = True,
     generator: Generator | None = None,
+    stop: threading.Event | None = None,
     **options: Any,
 ) -> Generated:
     """Write RTL for `spec`, a path or the text itself, and check it by its oracles.
 
     `options` are the command's, such as `seed=3` or `model="..."`; a `generator` stands in for the model.
-    Without `output` the files go to the run's own folder. Ctrl-C returns the best candidate so far.
+    Without `output` the files go to the run's own folder. Ctrl-C or `stop` returns the best candidate so far.
     A job that cannot be judged is a result with the verdict `error`, not an exception.
     """
     try:
-        config = Config.load(**options)
+        config = with_model(Config.load(**options))
         file = as_file(spec, "spec.md")
         oracles = Oracles(file, as_paths(testbench), None if reference is None else Path(reference))
         task = Task(file.text, oracles, as_paths(with_files), top)
-        return _generate(task, config, None if output is None else Path(output), progress, generator, None)
+        generation = Generation(task, config, None if output is None else Path(output), generator)
+        return generation.conduct(progress, stop)
     except (CannotJudge, ModelError) as error:
         return Generated(Verdict.ERROR, str(error))
 
 
 def resume(run_id: str, output: Path | None = None, generator: Generator | None = None) -> Generated:
     """Go on with an interrupted run, from its last checkpoint and with the options that it had."""
-    record = Store(places.home()).record(run_id)
-    stored = record.read()
-    if stored["state"] == "done":
-        raise CannotJudge(f"run {run_id} is finished; see `cassrtl runs show {run_id}`")
-    request = stored["request"]
-    oracles = Oracles(
-        None, as_paths(request["testbenches"]), next(iter(as_paths(request["reference"])), None)
-    )
-    task = Task(stored["spec"], oracles, as_paths(request["with"]), stored["top"])
-    folder = output or next(iter(as_paths(request["output"])), None)
-    config = Config.load(**request["options"])
-    # The active profile may have changed since.
-    profile = stored["profile"] and (config.profile or Path(stored["profile"]))
-    config = replace(config, profile=profile, no_steer=profile is None)
-    return _generate(task, config, folder, True, generator, record)
+    return Generation.stored(places.store().record(run_id), output, generator).conduct(True)
 
 
-def _generate(
-    task: Task,
-    config: Config,
-    output: Path | None,
-    show: bool,
-    generator: Generator | None,
-    record: Record | None,
-) -> Generated:
-    given = (*task.given, *config.listed().files)
-    run = Run(replace(task, given=given), config.budget(), config.settings())
-    name = f"{run.plan.top}.sv"
-    inputs = [*given, *task.oracles.testbenches, *as_paths(task.oracles.reference)]
-    if output:
-        OutputFolder(output, inputs).claim(name)
-    profile = load_profile(config)
-    profile_id = profile.id if profile else None
-    model = generator or load_engine(config)
-    if record is None:
-        request = _request(task, config, output)
-        record = Store(places.home()).begin(run.plan.top, model.name, profile_id, task.spec, request)
-    with contextlib.closing(record):
-        record.hold()
-        with Progress(run.budget, show) as watcher:
-            try:
-                finished = _wait(run.solve(model, profile, record, watcher))
-            except (CannotJudge, ModelError) as error:
-                record.finish(Generated(Verdict.ERROR, str(error), run=record.id).to_json())
-                raise
-        best = run.best_so_far()
-        result = Generated(
-            **vars(best.result),
-            run=record.id,
-            model=model.name,
-            profile=profile_id,
-            candidates=best.candidates,
-            tokens=best.tokens,
-            seconds=round(best.seconds, 1),
-            interrupted=not finished,
+@dataclass
+class Generation:
+    """One run, from its task to its files."""
+
+    task: Task
+    config: Config
+    output: Path | None = None
+    generator: Generator | None = None
+    record: Record | None = None
+    _profiles: dict[str, str | None] = field(default_factory=dict)
+    """The id of the profile that each model had."""
+
+    @staticmethod
+    def stored(
+        record: Record, output: Path | None = None, generator: Generator | None = None
+    ) -> "Generation":
+        stored = record.read()
+        if stored["state"] == "done":
+            raise CannotJudge(f"run {record.id} is finished; see `cassrtl runs show {record.id}`")
+        request = stored["request"]
+        oracles = Oracles(
+            None, as_paths(request["testbenches"]), next(iter(as_paths(request["reference"])), None)
         )
-        if best.code:
-            files = {name: best.code, **evidence(result)}
-            written = OutputFolder(output or record.folder, inputs).write(
-                result.to_json(), files, design=name
+        task = Task(stored["spec"], oracles, as_paths(request["with"]), stored["top"] or None)
+        config = Config.load(**request["options"])
+        # The active profile may have changed since.
+        profile = stored["profile"] and (config.profile or Path(stored["profile"]))
+        config = replace(config, profile=profile, no_steer=profile is None)
+        return Generation(
+            task, config, output or next(iter(as_paths(request["output"])), None), generator, record
+        )
+
+    def request(self) -> Mapping[str, Any]:
+        """What `stored` needs."""
+        oracles = self.task.oracles
+        paths = {
+            "testbenches": oracles.testbenches,
+            "reference": oracles.reference,
+            "with": self.task.given,
+            "output": self.output,
+        }
+        absolute = {key: [str(path.absolute()) for path in as_paths(value)] for key, value in paths.items()}
+        return absolute | {"options": self.config.to_json()}
+
+    def conduct(self, progress: bool | Observer, stop: threading.Event | None = None) -> Generated:
+        config, given = self.config, (*self.task.given, *self.config.listed().files)
+        run = Run(replace(self.task, given=given), config.budget(), config.settings())
+        inputs = [*given, *self.task.oracles.testbenches, *as_paths(self.task.oracles.reference)]
+        if self.output:
+            OutputFolder(self.output, inputs).claim(f"{run.plan.top}.sv")
+        run.observer = Progress(run.budget, progress) if isinstance(progress, bool) else progress
+        with contextlib.ExitStack() as stack:
+            if self.record:
+                stack.callback(self.record.close)
+                run.keep_in(self.record)
+            profile = load_profile(config) if config.profile else None
+            run.tabulate()
+            model = None if run.solved else self.generator or load_generator(config)
+            if model and not self.generator:
+                profile = profile or load_profile(
+                    config
+                )  # Only now are its weights surely there to be known.
+            name = model.name if model else config.model
+            self._profiles[name] = profile.id if profile and model else None
+            if not self.record and not config.no_record:
+                self.record = stack.enter_context(contextlib.closing(places.store().reserve()))
+                self.record.begin(run.plan.top, name, self._profiles[name], run.task.spec, self.request())
+                run.keep_in(self.record)
+            try:
+                finished = not model or wait(run.solve(model, profile, 0.5 if config.escalate else 1), stop)
+                del model  # so that the next has its memory
+                if finished and config.escalate and not run.solved:
+                    finished = self._escalate(run, replace(config, model=config.escalate, profile=None), stop)
+            except (CannotJudge, ModelError) as error:
+                return self._broken_off(run, name, inputs, error)
+            return self._conclude(run, name, inputs, finished)
+
+    def _escalate(self, run: Run, config: Config, stop: threading.Event | None) -> bool:
+        model, profile = load_generator(config), load_profile(config)
+        self._profiles[model.name] = profile.id if profile else None
+        return wait(run.solve(model, profile), stop)
+
+    def _broken_off(self, run: Run, model: str, inputs: list[Path], error: Exception) -> Generated:
+        """A model that fails midway, as a server can, leaves the best design so far and a run to resume."""
+        if isinstance(error, ModelError) and self.record and run.best_so_far().best:
+            best = self._conclude(run, model, inputs, finished=False)
+            error = ModelError(
+                f"{error}. The best so far is {best.design}; to go on: cassrtl runs resume {best.run}"
+            )
+        elif self.record:
+            self.record.finish(Generated(Verdict.ERROR, str(error), run=self.record.id).to_json())
+        raise error
+
+    def _conclude(self, run: Run, model: str, inputs: list[Path], finished: bool) -> Generated:
+        solution = run.best_so_far()
+        best = solution.best
+        if best:
+            author = next(a for a in solution.attempts if a.number == best.parent) if best.edits else best
+            model = author.model or model
+        result = Generated(
+            **vars(solution.result),
+            run=self.record.id if self.record else None,
+            model=model,
+            profile=self._profiles.get(model),
+            candidates=solution.candidates,
+            tokens=solution.tokens,
+            seconds=round(solution.seconds, 1),
+            interrupted=not finished,
+            origin=best.kind if best else None,
+            edits=tuple(best.edits) if best else (),
+            refit_due=run.refit_due,
+        )
+        if best:
+            name = f"{run.plan.top}.sv"
+            folder = self.output or (
+                self.record.folder if self.record else Path(tempfile.mkdtemp(prefix="cassrtl-"))
+            )
+            written = OutputFolder(folder, inputs).write(
+                result.to_json(), {name: best.code, **evidence(result)}, name
             )
             result = replace(result, design=written["design"])
-        if finished:
-            record.finish(result.to_json())
-    return result
-
-
-def _request(task: Task, config: Config, output: Path | None) -> Mapping[str, Any]:
-    oracles = task.oracles
-    paths = {
-        "testbenches": oracles.testbenches,
-        "reference": oracles.reference,
-        "with": task.given,
-        "output": output,
-    }
-    absolute = {key: [str(path.absolute()) for path in as_paths(value)] for key, value in paths.items()}
-    return absolute | {"options": config.to_json()}
-
-
-def _wait(work: Coroutine[Any, Any, object]) -> bool:
-    """Run `work` to its end, or until Ctrl-C, which gives False.
-
-    It gets a thread and an event loop of its own, since a notebook's thread has one running already.
-    """
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-    ended = threading.Event()
-    task.add_done_callback(lambda _: ended.set())
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-    try:
-        ended.wait()
-        task.result()
-    except (KeyboardInterrupt, Stopped):
-        loop.call_soon_threadsafe(task.cancel)
-        stop_all()
-        ended.wait(timeout=10)
-        return False
-    finally:
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
-    return True
+        if finished and self.record:
+            self.record.finish(result.to_record())
+        return result

@@ -12,11 +12,13 @@ import typer
 
 from cass_verify.verdict import Verdict
 from cassrtl.config import DEFAULT_MODEL, Config
+from cassrtl.models import with_model
 
 __all__ = [
     "ENGINE",
     "INTERRUPTED",
     "MODEL",
+    "RUN",
     "SEED",
     "SIMULATION",
     "HeldOut",
@@ -61,7 +63,13 @@ def _group(panel: str, *rows: tuple[str, Any, str, str, str]) -> list[inspect.Pa
 
 ENGINE = _group(
     "Model",
-    ("model", str | None, "--model", "ID_OR_FOLDER", f"Default: {DEFAULT_MODEL}."),
+    (
+        "model",
+        str | None,
+        "--model",
+        "ID_OR_FOLDER",
+        f"Or openai:NAME. Default: {DEFAULT_MODEL}, or a 14B on a large GPU.",
+    ),
     ("device", str | None, "--device", "DEVICE", "cpu, cuda or mps. Default: the fastest."),
     ("memory_gb", float | None, "--memory-gb", "N", "The model's memory budget."),
 )
@@ -76,7 +84,28 @@ MODEL = (
         ("candidates", int | None, "--candidates", "N", "Candidates in a round."),
         ("rounds", int | None, "--rounds", "N", "Rounds at most."),
         ("max_tokens", int | None, "--max-tokens", "N", "Tokens for one spec, all candidates together."),
+        ("edits", int | None, "--edits", "N", "Small edits of near misses to try after each round."),
+        ("thinking", int | None, "--thinking", "N", "Tokens for a reasoning model to think in."),
+        (
+            "without",
+            list[str] | None,
+            "--without",
+            "PART",
+            "tables, mending, repair or retrieval. Repeatable.",
+        ),
+        ("base_url", str | None, "--base-url", "URL", "The server for a model named openai:NAME."),
     )
+)
+RUN = _group(
+    "Model",
+    (
+        "escalate",
+        str | None,
+        "--escalate",
+        "MODEL",
+        "A second model, for a spec that the first cannot solve.",
+    ),
+    ("no_record", bool, "--no-record", "", "Keep the run out of the store."),
 )
 SIMULATION = _group(
     "Simulation",
@@ -101,7 +130,7 @@ def configured(*groups: list[inspect.Parameter]) -> Callable[[Callable[..., None
         @functools.wraps(command)
         def run(**values: Any) -> None:
             config = Config.load(**{parameter.name: values.pop(parameter.name) for parameter in shared})
-            command(config=config, **values)
+            command(config=with_model(config) if ENGINE[0] in shared else config, **values)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "config"]
         run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]

@@ -1,11 +1,16 @@
 """Where cassrtl keeps things."""
 
+import hashlib
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
-__all__ = ["cache", "home", "user_config"]
+if TYPE_CHECKING:
+    from cass_agent.store import Store
+
+__all__ = ["cache", "home", "store", "user_config"]
 
 
 def home() -> Path:
@@ -22,6 +27,12 @@ def cache() -> Path:
         .expanduser()
         .absolute()
     )
+
+
+def store() -> "Store":
+    from cass_agent.store import Store
+
+    return Store(home(), cache() / "refit" / hashlib.sha256(bytes(home())).hexdigest()[:12])
 
 
 def user_config() -> Path:

@@ -1,8 +1,6 @@
 """A run's progress, on stderr: a line for each candidate and, on a terminal, a live status."""
 
 import time
-from types import TracebackType
-from typing import Self
 
 from rich.console import Console
 from rich.live import Live
@@ -24,13 +22,16 @@ class Progress(Observer):
         self._started = time.monotonic()
         self._live = Live(console=self._console, get_renderable=self._status, transient=True)
 
-    def __enter__(self) -> Self:
+    def began(self) -> None:
+        self._tokens, self._started = 0, time.monotonic()
         if self._console.is_terminal:
             self._live.start()
-        return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def ended(self) -> None:
         self._live.stop()
+
+    def searching(self) -> None:
+        self._console.print(f"round {self._round}: trying small edits of the nearest misses", style="dim")
 
     def ordered(self, order: Order) -> None:
         self._round, self._ordered = order.round, order.number
@@ -39,9 +40,10 @@ class Progress(Observer):
         self._tokens += tokens
 
     def judged(self, attempt: Attempt) -> None:
-        self._judged += 1
+        self._judged = min(self._judged + 1, self._ordered)
         if attempt.verdict:
-            line = Text(f"round {attempt.round}, {attempt.kind} {attempt.number}, {self._rate()}: ", "dim")
+            label = f"round {attempt.round}, {attempt.kind} {attempt.number}, {self._rate()}"
+            line = Text(f"{label if attempt.round else 'from the table'}: ", "dim")
             line.append(attempt.verdict, f"not dim {COLOURS[attempt.verdict]}")
             if attempt.verdict != "verified":
                 line.append(f": {printable(attempt.reason)}")

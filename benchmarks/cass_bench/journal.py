@@ -27,6 +27,8 @@ class Sample:
     """Why the model stopped or, for the agent, its own verdict."""
     attempts: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
     """The agent's prompts, answers and outcomes."""
+    tabled: bool = False
+    """The agent found a complete table in the spec, and so needed no model."""
 
 
 @dataclass(frozen=True)

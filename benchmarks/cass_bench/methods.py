@@ -1,5 +1,6 @@
 """The ways to answer a problem, and the seeds that they share."""
 
+import functools
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,11 +13,11 @@ if TYPE_CHECKING:
     from cass_agent import Budget
     from cass_steering import Profile
 
-__all__ = ["AGENTS", "KINDS", "Method", "random_like", "seed_for"]
+__all__ = ["AGENTS", "KINDS", "Method", "random_like", "seed_for", "worked_examples"]
 
 AGENTS = ("agent-blind", "agent")
 KINDS = {
-    **dict.fromkeys(("base", "iti", "cass", "steered", "random"), "one answer, no feedback"),
+    **dict.fromkeys(("base", "three-shot", "iti", "cass", "steered", "random"), "one answer, no feedback"),
     "agent-blind": "best of many, testbench unseen",
     "agent": "best of many, testbench in the loop",
     "solutions": "answers from elsewhere",
@@ -30,6 +31,17 @@ _TEMPERATURE, _TOP_P = 0.85, 0.95
 def seed_for(seed: int, problem: str, sample: int) -> int:
     """The same for every method, in any order and on any worker."""
     return int.from_bytes(hashlib.sha256(repr((seed, problem, sample)).encode()).digest()[:4]) >> 1
+
+
+@functools.cache
+def worked_examples() -> str:
+    """What `three-shot` puts before each prompt: the first task of three library families, solved."""
+    from cass_agent.library import templates
+
+    families = ("combinational", "memory", "control")
+    drawn = [next(t for t in templates("train") if t.family == family).draw(0) for family in families]
+    shots = "".join(f"Example task:\n{each.spec}\nIts solution:\n{each.designs[0]}\n" for each in drawn)
+    return f"{shots}Now your own task.\n"
 
 
 @dataclass(frozen=True)

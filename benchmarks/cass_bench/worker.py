@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from cass_bench.benchmark import Benchmark, Caveat, Problem, Score
 from cass_bench.journal import Entry, Sample
-from cass_bench.methods import Method, seed_for
+from cass_bench.methods import Method, seed_for, worked_examples
 from cass_steering import Request
 from cass_verify import sandbox
 from cass_verify.settings import Settings
@@ -98,7 +98,8 @@ class Worker:
 
     async def _answer(self, method: Method, problem: Problem) -> Entry:
         assert self._generator
-        prompt = self._generator.render(problem.system, problem.prompt)
+        shots = worked_examples() if method.name == "three-shot" else ""
+        prompt = self._generator.render(problem.system, shots + problem.prompt)
         length, room = self._generator.count_tokens(prompt), self._generator.context_length
         if length >= room:
             score = Score(False, "too-long", f"the prompt has {length:,} tokens, and the context {room:,}")
@@ -128,7 +129,10 @@ class Worker:
             except CannotJudge as error:
                 return Sample(Score(False, "no-design", str(error))), 0
             try:
-                solution = await run.solve(self._generator, method.profile)
+                await asyncio.to_thread(run.tabulate)
+                solution = (
+                    run.best_so_far() if run.solved else await run.solve(self._generator, method.profile)
+                )
             except CannotJudge as error:
                 solution = replace(run.best_so_far(), result=Result(Verdict.ERROR, str(error)))
         if solution.code is None:
@@ -137,7 +141,8 @@ class Worker:
             score = await self._simulate(self._benchmark.score_design, problem, solution.code, self._settings)
         verdict = f"{solution.result.verdict}: {solution.result.reason}"
         attempts = [attempt.to_json() for attempt in solution.attempts]
-        return Sample(_clipped(score), finish=verdict, attempts=attempts), solution.tokens
+        tabled = run.assessor.table is not None
+        return Sample(_clipped(score), finish=verdict, attempts=attempts, tabled=tabled), solution.tokens
 
     async def _score(self, problem: Problem, answer: str, finish: str = "") -> Sample:
         score = await self._simulate(self._benchmark.score, problem, answer, self._settings)

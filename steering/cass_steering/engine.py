@@ -106,9 +106,12 @@ class Engine:
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text))
 
-    def render(self, system: str, user: str, answer_start: str = "") -> str:
-        """A prompt in the model's chat format. Whatever the three texts spell, they stay plain text."""
-        return self._tokenizer.render(system, user, answer_start)
+    def render(self, system: str, user: str, answer_start: str = "", think: bool = False) -> str:
+        """A prompt in the model's chat format. Whatever the three texts spell, they stay plain text.
+
+        With `think`, an empty `<think>` block stands before the answer, for the caller to have filled.
+        """
+        return self._tokenizer.render(system, user, answer_start, think)
 
     def submit(self, requests: Iterable[Request], on_token: Callable[[int], None] | None = None) -> list[Job]:
         """Queue all the requests, or none if one is refused. The loop's thread calls `on_token` each step.

@@ -141,6 +141,8 @@ class DecodeLoop:
             self._finish(sequence, "eos")
         elif self._has_stopped(sequence):
             self._finish(sequence, "stop")
+        elif sequence.request.sampling.stop_loops and sequence.loops():
+            self._finish(sequence, "loop")
         elif sequence.fed == sequence.limit:
             self._finish(sequence, "length")
         else:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from .errors import ModelError, first_line
 
@@ -130,7 +131,10 @@ class Profile:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, path.name)
-            save_file({name: getattr(self, name) for name in _ARRAYS}, draft, {_KEY: header})
+            with draft.open("wb") as file:
+                file.write(save({name: getattr(self, name) for name in _ARRAYS}, {_KEY: header}))
+                file.flush()
+                os.fsync(file.fileno())
             draft.replace(path)
 
     @classmethod

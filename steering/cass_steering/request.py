@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from .profile import Profile
 
-Finish = Literal["stop", "eos", "length", "cancelled"]
+Finish = Literal["stop", "eos", "length", "loop", "cancelled"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Sampling:
     """How to choose tokens. Temperature 0 is greedy. Equal requests give equal answers: vary `seed`.
 
     A `steady` answer is for timing. It goes on past an end of text, and each token costs one row of one step.
+    With `stop_loops`, an answer that has begun to say the same over and over finishes with "loop".
     """
 
     temperature: float = 0.0
@@ -28,6 +29,7 @@ class Sampling:
     stop: tuple[str, ...] = ()
     seed: int = 0
     steady: bool = False
+    stop_loops: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.temperature < math.inf:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # Lengths of the answer's end to look for in the text before it, and how many tokens a match may foretell.
 _LOOKUPS = ((12, 11), (6, 5), (3, 3), (2, 1))
+# A loop is a stretch said three times running. A short one must fill more tokens than a wide constant does.
+_LONGEST_PERIOD, _SHORTEST_LOOP = 120, 140
 
 
 class Job:
@@ -97,6 +99,14 @@ class Sequence:
         if self.coupled:
             return max(self.fed, self.shareable) + 1 - self.fed
         return len(self.tokens) - self.fed
+
+    def loops(self) -> bool:
+        answer = "".join(map(chr, self.answer[-3 * _LONGEST_PERIOD :]))
+        return any(
+            answer[-length:-period] == answer[period - length :]
+            for period in range(1, _LONGEST_PERIOD + 1)
+            if (length := max(3 * period, _SHORTEST_LOOP)) <= len(answer)
+        )
 
     def guess(self) -> tuple[int, ...]:
         """The next tokens, if the answer goes on copying an earlier part of the text."""

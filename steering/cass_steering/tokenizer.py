@@ -63,29 +63,36 @@ class Tokenizer:
         whole: str = self._backend.decode([*after, *tokens], skip_special_tokens=False)
         return whole[len(self._backend.decode(list(after), skip_special_tokens=False)) :]
 
-    def render(self, system: str, user: str, answer_start: str) -> str:
+    def render(self, system: str, user: str, answer_start: str, think: bool) -> str:
         system, user, answer_start = map(self._shield, (system, user, answer_start))
+        prompt = self._opening(system, user, think)
+        # Some reasoning models' templates open the block whatever they are told.
+        if prompt.rstrip().endswith("<think>"):
+            return f"{prompt}\n</think>\n\n{answer_start}"
+        return prompt + "<think>\n\n</think>\n\n" * think + answer_start
+
+    def _opening(self, system: str, user: str, think: bool) -> str:
         merged = f"{system}\n\n{user}" if system else user
         if not self._templates.chat_template:
             opens = self._backend.encode("a").ids[0] == self._templates.bos_token_id
-            return f"{self._templates.bos_token if opens else ''}{merged}\n\n{answer_start}"
+            return f"{self._templates.bos_token if opens else ''}{merged}\n\n"
         try:
-            prompt = self._chat(system=system, user=user)
+            prompt = self._chat(think, system=system, user=user)
         except TemplateError:
             prompt = ""
         if not prompt or system.strip() not in prompt:  # Templates with no system role refuse it or drop it.
-            prompt = self._chat(user=merged)
-        return prompt + answer_start
+            prompt = self._chat(think, user=merged)
+        return prompt
 
-    def _chat(self, **turns: str) -> str:
+    def _chat(self, think: bool, **turns: str) -> str:
         template = self._templates.get_chat_template()
         prompt: str = self._templates.apply_chat_template(
             [{"role": role, "content": content} for role, content in turns.items()],
             chat_template=_TODAY.sub(lambda call: repr(_FIXED_DATE.strftime(call[2])), template),
             tokenize=False,
             add_generation_prompt=True,
-            enable_thinking=False,
-            thinking=False,
+            enable_thinking=think,
+            thinking=think,
         )
         return prompt
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from cass_agent import Attempt, Budget, Run, Task, solve
 from cass_agent.extraction import extract_code, without_strays
+from cass_agent.retrieval import Example, nearest
 from cass_agent.rounds import orders
 from cass_verify.job import Oracles
 from cass_verify.verdict import CannotJudge
@@ -28,7 +29,7 @@ WRONG = RIGHT.replace("+ en", "+ 1")
 def run(settings, scripted):
     def go(answer, task=COUNTER, **budget):
         model = scripted(answer)
-        return asyncio.run(solve(task, Budget(**budget), model, settings)), model
+        return asyncio.run(solve(task, Budget(**{"edits": 0} | budget), model, settings)), model
 
     return go
 
@@ -84,6 +85,82 @@ def test_a_cheat_is_not_verified(run, cheat):
 def test_with_no_oracle_it_is_unverified_after_one_round(run):
     solution, model = run(lambda _: WRONG, Task(COUNTER.spec), candidates=2)
     assert (solution.result.verdict, len(model.requests)) == ("unverified", 2)
+
+
+def test_with_no_oracle_the_largest_group_wins_and_the_user_is_shown_where_they_differ(run):
+    never_reset = "\nalways @(posedge clk) count <= count + en;\nendmodule"
+    answers = iter(
+        [WRONG, never_reset, never_reset, never_reset, RIGHT, RIGHT.replace("count + en", "en + count")]
+    )
+    solution, _ = run(lambda _: next(answers), Task(COUNTER.spec), candidates=6)
+    assert (solution.result.verdict, solution.best.number) == ("unverified", 5)
+    [note] = solution.result.notes
+    assert note.startswith("2 of 6 candidates")
+    assert "where a group of 1 gives" in note
+
+
+def test_candidates_that_all_differ_get_another_round(run):
+    answers = iter([WRONG, RIGHT, RIGHT, RIGHT.replace("+ en", "- en")])
+    solution, model = run(lambda _: next(answers), Task(COUNTER.spec), candidates=2)
+    assert (len(model.requests), solution.best.number) == (4, 2)
+
+
+def test_what_the_spec_left_open_is_said(run):
+    spec = "module counter (input clk, input rst, input en, output [7:0] count);\nCount while en is high."
+    solution, _ = run(
+        lambda _: "\nalways @(posedge clk) if (rst) count <= 0; else count <= count + en;\nendmodule",
+        Task(spec),
+        candidates=1,
+    )
+    assert (
+        "registers change on posedge clk; rst is synchronous; rst is active high" in solution.result.notes[0]
+    )
+
+
+def test_a_failure_says_what_to_try(run):
+    assert run(lambda _: WRONG, candidates=4, rounds=1)[0].result.notes[0].startswith("Next: every candidate")
+    assert "cut short" in run(lambda _: "\nalways @(", candidates=1, rounds=1)[0].result.notes[0]
+
+
+def test_repairs_that_keep_losing_are_given_up(run):
+    solution, _ = run(lambda _: WRONG, candidates=2, rounds=5, without=["retrieval"])
+    assert [attempt.round for attempt in solution.attempts if attempt.kind == "repair"] == [2]
+    steps = itertools.count(2)
+    solution, _ = run(
+        lambda prompt: (
+            "\nnonsense" + "e" * next(steps)
+            if "is wrong" in prompt
+            else WRONG.replace("+ 1", f"+ {next(steps)}")
+        ),
+        candidates=2,
+        rounds=5,
+        without=["retrieval"],
+    )
+    assert [attempt.round for attempt in solution.attempts if attempt.kind == "repair"] == [2, 3]
+
+
+def test_an_example_is_shown_once_plain_rounds_have_failed(run):
+    solution, _ = run(
+        lambda prompt: RIGHT if "another task" in prompt else WRONG, candidates=1, without=["repair"]
+    )
+    assert (solution.result.verdict, solution.best.round) == ("verified", 3)
+    assert "count" in solution.best.prompt.partition("Now your task")[0].lower()
+
+
+def test_the_users_own_designs_are_retrieved_but_not_for_the_same_spec():
+    own = Example("A zorble frobnicator, with three wibble lanes.", "module z; endmodule\n")
+    assert nearest("A zorble frobnicator with two wibble lanes.", [own]) == own
+    assert nearest(own.spec, [own]) != own
+
+
+def test_a_design_may_have_several_modules_and_restate_its_header(run):
+    answer = """module add (input [7:0] a, input e, output [7:0] y); assign y = a + e; endmodule
+module counter (input clk, rst, en, output logic [7:0] count);
+wire [7:0] n; add u (count, en, n); always @(posedge clk) count <= rst ? 0 : n;
+endmodule
+"""
+    solution, _ = run(lambda _: f"\n{answer}", candidates=1)
+    assert (solution.result.verdict, solution.code) == ("verified", answer)
 
 
 def test_the_users_modules_are_shown_and_cannot_be_replaced(run, tmp_path):
@@ -171,7 +248,19 @@ def test_no_sequence_of_rounds_overspends(scripted, candidates, max_tokens, prom
             tokens = written + (0 if order.prompt in charged else model.count_tokens(order.prompt))
             charged.add(order.prompt)
             attempts.append(
-                Attempt(order.number, order.round, order.kind, None, "", "", tokens, written, "", "failed")
+                Attempt(
+                    order.number,
+                    order.round,
+                    order.kind,
+                    None,
+                    "",
+                    "",
+                    tokens,
+                    written,
+                    "",
+                    "failed",
+                    model=model.name,
+                )
             )
     assert attempts
     assert sum(attempt.tokens for attempt in attempts) <= max_tokens

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import cassrtl
-from cass_agent.store import FORMAT, Store
+from cass_agent.store import FORMAT
 from cass_verify.verdict import CannotJudge
 from cassrtl import generation, places
 from cassrtl.config import Config
@@ -32,6 +32,7 @@ def generate(scripted):
             "testbench": COUNTER / "tb.sv",
             "generator": scripted(lambda _: answer),
             "rounds": 1,
+            "edits": 0,
         } | options
         return cassrtl.generate(COUNTER / "spec.md", candidates=1, **options)
 
@@ -122,7 +123,7 @@ def test_ctrl_c_leaves_the_best_so_far_and_the_run_resumes(generate, scripted):
     result = generate(generator=model, rounds=3, output="out")
     assert (result.verdict, result.interrupted) == ("failed", True)
     assert "count + 1" in Path("out/counter.sv").read_text()
-    store = Store(places.home())
+    store = places.store()
     assert [run.state for run in store.runs()] == ["interrupted"]
 
     assert generation.resume(result.run, generator=model).code == result.code  # interrupted again, at once
@@ -138,8 +139,8 @@ def test_ctrl_c_leaves_the_best_so_far_and_the_run_resumes(generate, scripted):
 def test_the_store_is_private_and_forgets_a_deleted_run(generate):
     run = generate().run
     assert (places.home() / "runs").stat().st_mode & 0o077 == 0
-    Store(places.home()).record(run).delete()
-    assert Store(places.home()).runs() == []
+    places.store().record(run).delete()
+    assert places.store().runs() == []
     assert not any(
         b"counts events" in path.read_bytes() for path in places.home().rglob("*") if path.is_file()
     )
@@ -204,6 +205,7 @@ def test_options_outrank_the_projects_file_which_outranks_the_users():
     ("text", "cause"),
     [
         ('icarus = "./evil"', "may not name a program"),
+        ('base-url = "http://localhost:1"', "may not name a program or a server"),
         ('seed = "one"', "of type int"),
         ("seed =", "not valid TOML"),
     ],

@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 import cassrtl
 from cass_agent.calibration import Calibration, Fit
@@ -17,73 +16,33 @@ from cass_agent.profiles import Profiles
 from cass_steering import ModelCard, Profile
 from cass_verify.verdict import CannotJudge
 from cassrtl import models, places
-from cassrtl.cli import app
 from cassrtl.config import Config
 
 CARD = ModelCard("m", "0", layers=2, heads=2, head_size=8)
 
 
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    """Its tokens are learned from the library, and it has no chat template."""
-    import torch
-    from tokenizers import ByteLevelBPETokenizer
-    from transformers import AutoModelForCausalLM, GraniteConfig, PreTrainedTokenizerFast
-
-    folder, words = tmp_path_factory.mktemp("model"), ByteLevelBPETokenizer()
-    texts = (e.spec + e.designs[0] for e in (template.draw(0) for template in templates()[::10]))
-    words.train_from_iterator(texts, 1500, special_tokens=["</s>"], show_progress=False)
-    PreTrainedTokenizerFast(tokenizer_object=words._tokenizer, eos_token="</s>").save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
-    # One token in thirty ends an answer.
-    ends = {
-        "eos_token_id": list(range(0, 1500, 30)),
-        "max_position_embeddings": 8192,
-        "initializer_range": 0.1,
-    }
-    config = GraniteConfig(vocab_size=words.get_vocab_size(), **sizes, **ends)
-    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-    yield str(folder)
-    while models._loaded:
-        models._loaded.popitem()[1].close()
+pytestmark = pytest.mark.usefixtures("own_cache")
 
 
-@pytest.fixture(autouse=True)
-def _own_cache(settings, tmp_path, monkeypatch):
-    """With the shared tools, and no tuning to go on from."""
-    settings.toolchain.iverilog()
-    settings.toolchain.yosys()
-    (tmp_path / "cache").mkdir()
-    (tmp_path / "cache" / "tools").symlink_to(settings.toolchain.cache / "tools")
-    monkeypatch.setenv("CASSRTL_CACHE", str(tmp_path / "cache"))
-
-
-def cli(*arguments):
-    ran = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert ran.exit_code == 0, ran.output
-    return json.loads(ran.stdout) if "--json" in arguments else ran.stdout
-
-
-def test_profiles_are_fitted_kept_used_and_exported(model, tmp_path):
+def test_profiles_are_fitted_kept_used_and_exported(invoke, model, tmp_path):
     sizes = ["--labelled", 3, "--tasks", 4, "--held-out", 2, "--contrast", 0.5, "--best-heads"]
     methods = [word for name in ("cass", "iti", "tuned") for word in ("--method", name)]
-    report = cli("calibrate", "--model", model, *sizes, *methods, "--json")
+    report = invoke("calibrate", "--model", model, *sizes, *methods, "--json")
     ids = {entry["method"]: entry["id"] for entry in report["profiles"]}
     assert (list(ids), report["active"]) == (["cass", "iti", "tuned"], None)
-    assert cli("profile", "show", ids["tuned"], "--json")["evidence"]["held_out"] == 2
+    assert invoke("profile", "show", ids["tuned"], "--json")["evidence"]["held_out"] == 2
     assert models.load_profile(Config(model)) is None
     assert models.load_profile(Config(model), "iti").id == ids["iti"]
 
-    cli("profile", "use", ids["cass"])
-    cli("profile", "use", ids["tuned"])
-    listed = cli("profile", "list", "--json")
+    invoke("profile", "use", ids["cass"])
+    invoke("profile", "use", ids["tuned"])
+    listed = invoke("profile", "list", "--json")
     assert (listed["active"], listed["profiles"][0]["model"], listed["profiles"][0]["samples"]) == (
         ids["tuned"],
         model,
         4,
     )
-    assert f"{ids['tuned']}  active" in cli("profile", "list")
+    assert f"{ids['tuned']}  active" in invoke("profile", "list")
     spec = "module m (input a, output y);\ny is a."
     options = {"model": model, "candidates": 1, "rounds": 1}
     assert cassrtl.generate(spec, **options).profile == ids["tuned"]
@@ -91,20 +50,20 @@ def test_profiles_are_fitted_kept_used_and_exported(model, tmp_path):
     assert cassrtl.generate(spec, no_steer=True, **options).profile is None
     assert models.load_profile(Config("another/model")) is None
 
-    exported = cli("profile", "export", "-o", tmp_path / "folded", "--held-out", 2, "--json")
+    exported = invoke("profile", "export", "-o", tmp_path / "folded", "--held-out", 2, "--json")
     assert exported["tasks"] == 2
     assert 0 < exported["logit_difference"] < 0.5
     assert json.loads((tmp_path / "folded" / "config.json").read_text())["attention_bias"]
 
-    assert cli("profile", "rollback", "--json") == {"active": ids["cass"]}
-    assert cli("profile", "rollback", "--json") == {"active": None}
+    assert invoke("profile", "rollback", "--json") == {"active": ids["cass"]}
+    assert invoke("profile", "rollback", "--json") == {"active": None}
     with pytest.raises(CannotJudge, match="there is nothing to undo"):
-        cli("profile", "rollback")
+        invoke("profile", "rollback")
 
 
-def test_analyze_draws_every_figure(model, tmp_path):
+def test_analyze_draws_every_figure(invoke, model, tmp_path):
     options = ["--model", model, "--labelled", 3, "--held-out", 2, "--samples", 5, "-o", tmp_path / "page"]
-    report = cli("analyze", *options, "--json")
+    report = invoke("analyze", *options, "--json")
     page = Path(report["page"]).read_text()
     assert page.count('src="data:image/png') == len(report["figures"]) == 9
     for name in report["figures"]:
@@ -112,7 +71,7 @@ def test_analyze_draws_every_figure(model, tmp_path):
     with (tmp_path / "page" / "8-head-count.csv").open() as file:
         assert {(row["k"], row["pass@k"]) for row in csv.DictReader(file)} == {("1", "0.0"), ("5", "0.0")}
     with pytest.raises(CannotJudge, match="is not empty; name a new folder with -o"):
-        cli("analyze", *options)
+        invoke("analyze", *options)
 
 
 def test_a_right_answer_passes_in_every_form_and_a_wrong_one_fails(scripted, settings):
@@ -137,8 +96,10 @@ def test_the_best_profile_must_beat_no_steering_and_the_active_one():
     assert Calibration([fit(0, 7)], [fit(2, 7)]).best == fit(2, 7)
 
 
-def test_each_model_has_its_own_active_profile_and_listing_writes_nothing():
-    assert cli("profile", "list", "--json") == {"active": None, "profiles": []}
+def test_each_model_has_its_own_active_profile_and_listing_writes_nothing(
+    invoke,
+):
+    assert invoke("profile", "list", "--json") == {"active": None, "profiles": []}
     assert not Path(os.environ["CASSRTL_HOME"]).exists()
     store = Profiles(places.home())
     for weights in ("a", "b"):
@@ -147,4 +108,4 @@ def test_each_model_has_its_own_active_profile_and_listing_writes_nothing():
     assert [(entry.weights, entry.active) for entry in store.entries()] == [("b", True), ("a", True)]
     assert store.latest_choice() == profile.id
     with pytest.raises(CannotJudge, match="there is no profile nonesuch; see `cassrtl profile list`"):
-        cli("profile", "use", "nonesuch")
+        invoke("profile", "use", "nonesuch")

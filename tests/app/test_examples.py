@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 COMMANDS = re.findall(
     r"^\./run generate (examples/.*) -o out$", (ROOT / "examples/README.md").read_text(), re.M
 )
+WITH_THE_MODEL = {"edits": 0, "without": ["tables", "mending"]}
 # For each: a right body, and one edit that makes it wrong.
 BODIES = {
     "counter": ("always @(posedge clk) count <= rst ? 0 : count + en;", "clk)", "clk, posedge rst)"),
@@ -46,5 +47,7 @@ def test_its_oracle_tells_right_from_wrong(command, scripted):
     right, old, new = BODIES[Path(spec).parent.name]
     answers = iter([right.replace(old, new), right])
     model = scripted(lambda _: f"\n{next(answers)}\nendmodule")
-    result = cassrtl.generate(ROOT / spec, generator=model, candidates=1, rounds=2, **oracles)
+    result = cassrtl.generate(
+        ROOT / spec, generator=model, candidates=1, rounds=2, **WITH_THE_MODEL, **oracles
+    )
     assert (result.verdict, result.candidates) == ("verified", 2), result.reason

@@ -1,6 +1,7 @@
 """RTL and oracles in, verdict out. `verify` and `generate` both come through here."""
 
 import functools
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -18,6 +19,7 @@ from cass_verify.source import combine
 from cass_verify.style import style
 from cass_verify.synthesis import synthesize
 from cass_verify.testbench.oracle import TestbenchOracle
+from cass_verify.testbench.verilog import VerilogTestbench
 from cass_verify.verdict import CannotJudge, Check, Result, Verdict, conclude
 
 __all__ = ["Checker", "Oracles"]
@@ -37,6 +39,12 @@ class Checker:
         """Name the module that is still to be written, and try the oracles on an empty one."""
         self.job.named_top = interface.name
         self._check_oracles(interface)
+
+    def design(self, files: Sequence[File]) -> Design:
+        """Of files that have been judged and have not failed."""
+        design = self._design(files)
+        assert isinstance(design, Design)
+        return muted(design)
 
     def judge(self, files: Sequence[File] = ()) -> Result:
         """The verdict on the given RTL and these files, found as quickly as can be."""
@@ -79,6 +87,16 @@ class Checker:
 
             extras.append(strength(design, self._rejects, mutants, self.settings))
         return replace(result, checks=(*result.checks, *extras))
+
+    def paths(self, top: str) -> set[Path]:
+        """The user's files that judging `top` reads, with their includes, data and helpers."""
+        job, reference = self.job, self.job.reference(top)
+        sources = [*job.given, *job.kit.sources, *(reference.sources if reference else ())]
+        for bench in job.kit.testbenches(top, job.given, job.reference_sources):
+            sources += bench.sources if isinstance(bench, VerilogTestbench) else ()
+        paths = [path for s in sources for path in (s.path, *s.includes, *s.data.values())]
+        paths += [path for module in job.kit.cocotb for path in module.paths()]
+        return {Path(os.path.abspath(path)) for path in (*paths, *job.oracles.testbenches) if path.is_file()}  # noqa: PTH100
 
     def _check_oracles(self, interface: Interface) -> None:
         """Raise `CannotJudge` if an oracle is broken whatever the design."""

@@ -19,7 +19,7 @@ from cass_verify.design import Design
 from cass_verify.interface import Clocking
 from cass_verify.source import find
 
-__all__ = ["find_clocking", "named_like_clock", "named_like_reset"]
+__all__ = ["find_clocking", "named_active_low", "named_like_clock", "named_like_reset"]
 
 _CLOCK = re.compile(r"(clk|clock)(?!.*(en|sel|div|gate))", re.I)
 _RESET = re.compile(r"(^|_)(a|s|n|h|p|sys|async|sync|hw|sw)?(rst|reset)(n|b|ni)?\d*($|_)", re.I)
@@ -40,6 +40,10 @@ def named_like_clock(name: str) -> bool:
 
 def named_like_reset(name: str) -> bool:
     return bool(_RESET.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
+
+
+def named_active_low(reset: str) -> bool:
+    return reset.lower().endswith(("n", "_b", "_ni", "_n_i")) or reset.lower().startswith("n")
 
 
 def find_clocking(design: Design) -> tuple[Clocking, ...]:

@@ -16,7 +16,7 @@ from cass_verify.source import Edit, Node, Source, ancestors, find, spelled
 from cass_verify.synthesis import used
 from cass_verify.verdict import CannotJudge, Check
 
-__all__ = ["Mutant", "mutate", "strength"]
+__all__ = ["ASSIGNMENTS", "Mutant", "constant_changes", "editable", "mutate", "operator_changes", "strength"]
 
 _BINARY = {
     "Add": "-",
@@ -54,7 +54,7 @@ _NEGATIONS = (
     SyntaxKind.UnaryLogicalNotExpression,
     SyntaxKind.UnaryMinusExpression,
 )
-_ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
+ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
 _LOOPS = (SyntaxKind.ForLoopStatement, SyntaxKind.LoopStatement, SyntaxKind.LoopGenerate)
 # An edit here would change the ports or the sizes, or no hardware at all.
 _OFF_LIMITS = (
@@ -90,12 +90,17 @@ def _mutants(design: Design, seed: int) -> Iterator[Mutant]:
     changes = [
         (source, *change)
         for source, module in used(design)
-        for change in (*_logic(module), *_constants(module, rng), *_statements(module), *_names(module, rng))
+        for change in (
+            *operator_changes(module),
+            *constant_changes(module, rng),
+            *_statements(module),
+            *_names(module, rng),
+        )
     ]
     rng.shuffle(changes)
     seen = {hash(source.text) for source in design.sources}
     for source, shown, part, text in changes:
-        if not _editable(shown):
+        if not editable(shown):
             continue
         edit = Edit.replacing(part, f" {text} ")
         mutated = design.edited(source, [edit])
@@ -106,7 +111,7 @@ def _mutants(design: Design, seed: int) -> Iterator[Mutant]:
             yield Mutant(mutated, source.where(part), before, after)
 
 
-def _editable(node: Node) -> bool:
+def editable(node: Node) -> bool:
     child = node
     for parent in ancestors(node):
         if parent.kind in _OFF_LIMITS:
@@ -136,7 +141,7 @@ def _context(node: Node) -> Node:
     return next(parent for parent in ancestors(node) if not any(word in parent.kind.name for word in selects))
 
 
-def _logic(module: Node) -> Iterator[_Change]:
+def operator_changes(module: Node) -> Iterator[_Change]:
     for expression in find(module, *_OPERATORS):
         for operator in _OPERATORS[expression.kind].split():
             yield expression, expression.operatorToken, operator
@@ -147,7 +152,7 @@ def _logic(module: Node) -> Iterator[_Change]:
             yield predicate, predicate, f"!({spelled(predicate)})"
 
 
-def _constants(module: Node, rng: random.Random) -> Iterator[_Change]:
+def constant_changes(module: Node, rng: random.Random) -> Iterator[_Change]:
     for literal in find(module, SyntaxKind.IntegerLiteralExpression):
         number = int(literal.literal.value)
         for other in (number + 1, number - 1) if number else (1,):
@@ -170,7 +175,7 @@ def _statements(module: Node) -> Iterator[_Change]:
             yield event, event.edge, "negedge" if event.edge.rawText == "posedge" else "posedge"
     for events in find(module, SyntaxKind.BinaryEventExpression):
         yield events, events, spelled(events.left)
-    for assignment in find(module, *_ASSIGNMENTS):
+    for assignment in find(module, *ASSIGNMENTS):
         if assignment.parent.kind == SyntaxKind.ExpressionStatement:
             yield assignment.parent, assignment.parent, "begin end"
         if assignment.right.kind not in (*_NEGATIONS, SyntaxKind.TimingControlExpression):
@@ -195,7 +200,7 @@ def _names(module: Node, rng: random.Random) -> Iterator[_Change]:
     alike = defaultdict(list)
     for name, kind in kinds.items():
         alike[kind].append(name)
-    written = {assignment.left.sourceRange.start.offset for assignment in find(module, *_ASSIGNMENTS)}
+    written = {assignment.left.sourceRange.start.offset for assignment in find(module, *ASSIGNMENTS)}
     for use in find(module, SyntaxKind.IdentifierName, SyntaxKind.IdentifierSelectName):
         name = use.identifier.rawText
         if name in kinds and len(alike[kinds[name]]) > 1 and use.sourceRange.start.offset not in written:

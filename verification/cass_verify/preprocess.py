@@ -234,7 +234,7 @@ class _Reading:
         engine = DiagnosticEngine(self.manager)
         errors = ("{}:{}: {}".format(*self._origin(e.location), engine.formatMessage(e)) for e in self.errors)
         text = "".join("".join(line) + "\n" for line in lines)
-        return Source(self.file.path, text, tuple(origins), data, tuple(errors))
+        return Source(self.file.path, text, tuple(origins), data, tuple(errors), tuple(self.included))
 
 
 def _is_keyword(name: str) -> bool:

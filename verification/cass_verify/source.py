@@ -11,7 +11,7 @@ from pyslang import SourceManager
 from pyslang.parsing import Token, TokenKind
 from pyslang.syntax import SyntaxKind, SyntaxTree
 
-__all__ = ["Edit", "Node", "Source", "ancestors", "combine", "find", "spelled", "tokens"]
+__all__ = ["Edit", "Node", "Source", "ancestors", "combine", "find", "spelled", "spliced", "tokens"]
 
 Node = Any
 """A pyslang syntax node or token."""
@@ -66,6 +66,16 @@ class Edit:
         return Edit(end, end, text)
 
 
+def spliced(text: str, edits: Iterable[Edit]) -> str:
+    """An edit inside a replaced stretch is dropped."""
+    old, pieces, position = text.encode(), [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end)):
+        if edit.start >= position:
+            pieces += [old[position : edit.start], edit.text.encode()]
+            position = edit.end
+    return b"".join([*pieces, old[position:]]).decode()
+
+
 @dataclass(frozen=True)
 class Source:
     """Verilog with macros and includes expanded and comments gone, so that no tool can read it otherwise."""
@@ -77,6 +87,7 @@ class Source:
     data: Mapping[str, Path] = field(default_factory=dict, repr=False)
     """Files that it names, by the relative path at which a simulation must find them."""
     syntax_errors: tuple[str, ...] = ()
+    includes: tuple[Path, ...] = field(default=(), repr=False)
 
     @functools.cached_property
     def _parsed(self) -> tuple[Any, Any]:
@@ -87,6 +98,10 @@ class Source:
     def root(self) -> Node:
         """Its syntax tree. Nodes are valid only while this source is alive."""
         return self._parsed[1].root
+
+    @functools.cached_property
+    def malformed(self) -> bool:
+        return any(diagnostic.isError() for diagnostic in self._parsed[1].diagnostics)
 
     @functools.cached_property
     def modules(self) -> dict[str, Node]:
@@ -125,14 +140,13 @@ class Source:
         return self.text.encode()[span.start : span.end].decode()
 
     def edited(self, edits: Iterable[Edit]) -> "Source":
-        """A copy in which every line keeps its number. An edit inside a replaced stretch is dropped."""
-        old, pieces, position = self.text.encode(), [], 0
-        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end)):
-            if edit.start >= position:
-                lines = b"\n" * old.count(b"\n", edit.start, edit.end)
-                pieces += [old[position : edit.start], edit.text.replace("\n", " ").encode(), lines]
-                position = edit.end
-        return replace(self, text=b"".join([*pieces, old[position:]]).decode()) if pieces else self
+        """A copy in which every line keeps its number."""
+        old = self.text.encode()
+        flat = [
+            Edit(e.start, e.end, e.text.replace("\n", " ") + "\n" * old.count(b"\n", e.start, e.end))
+            for e in edits
+        ]
+        return replace(self, text=spliced(self.text, flat)) if flat else self
 
     def without(self, modules: Collection[str]) -> "Source":
         return self.edited(Edit.replacing(node, "") for name, node in self.modules.items() if name in modules)

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-__all__ = ["CannotJudge", "Check", "Mismatch", "Result", "Verdict", "conclude"]
+__all__ = ["EARLY_CHECKS", "CannotJudge", "Check", "Mismatch", "Result", "Verdict", "conclude"]
+
+EARLY_CHECKS = ("interface", "lint", "safety")
+"""Those that need no oracle."""
 
 
 class CannotJudge(Exception):
@@ -72,6 +75,8 @@ class Result:
     """The design's path, where it is in a file."""
     checks: tuple[Check, ...] = ()
     code: str = field(default="", repr=False)
+    notes: tuple[str, ...] = ()
+    """What the user should know of how the design came about. None of it bears on the verdict."""
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -80,6 +85,11 @@ class Result:
     @property
     def failure(self) -> Check | None:
         return next((check for check in self.checks if check.status == "fail"), None)
+
+    @property
+    def misbehaves(self) -> bool:
+        """It compiles, and an oracle rejected it."""
+        return self.failure is not None and self.failure.name not in EARLY_CHECKS
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -12,9 +12,9 @@ import typer
 from cass_verify.verdict import CannotJudge
 from cassrtl import places
 from cassrtl.commands.speed import speed
-from cassrtl.config import Config
+from cassrtl.config import Config, is_remote
 from cassrtl.display import show_tables
-from cassrtl.models import load_engine, load_profile
+from cassrtl.models import load_generator, load_profile
 from cassrtl.options import MODEL, SIMULATION, Json, Output, configured, print_json
 from cassrtl.stages import stage_bars
 
@@ -27,7 +27,7 @@ __all__ = ["app"]
 
 app = typer.Typer(help="Run a benchmark, or only score answers to it.")
 
-_METHODS = ("base", "iti", "cass", "steered", "random", "agent-blind", "agent")
+_METHODS = ("base", "three-shot", "iti", "cass", "steered", "random", "agent-blind", "agent")
 _TASKS = ("spec-to-rtl", "code-complete", "v1-human", "v1-machine")
 _MAX_SAMPLES = 1000
 
@@ -99,7 +99,7 @@ def _command(
     benchmark = _BENCHMARKS[name][0](config, data, task)
     if solutions:
         methods.append(Method("solutions", answers=read_solutions(solutions, benchmark)))
-    plan = Plan(benchmark, methods, config.settings(), functools.partial(load_engine, config))
+    plan = Plan(benchmark, methods, config.settings(), functools.partial(load_generator, config))
     pool = Worker if ray is None else functools.partial(Cluster, address=ray, count=workers)
     folder = output or _new_folder(name)
     with stage_bars(f"Writing to {folder}. To resume a run that stops, give that folder to -o.") as progress:
@@ -128,7 +128,7 @@ def _method(name: str, samples: int, config: Config) -> "Method":
     seed = config.seed or 0
     if name in AGENTS:
         return Method(name, samples, seed, load_profile(config), config.budget())
-    profile = None if name == "base" else _profile_for(name, config)
+    profile = None if name in ("base", "three-shot") else _profile_for(name, config)
     return Method(
         name, samples, seed, random_like(profile, seed) if profile and name == "random" else profile
     )
@@ -151,6 +151,10 @@ def _describe_model(config: Config) -> dict[str, Any]:
     from cass_steering.checkpoint import fingerprint
 
     described = {"model": config.to_json()["model"], "device": config.device or "the fastest"}
+    if is_remote(config.model):
+        return {"model": config.model, "server": config.base_url}
+    if config.thinking:
+        described["thinking"] = config.thinking
     # A folder of weights can be trained further and keep its name.
     if weights := fingerprint(config.model):
         described["weights"] = weights

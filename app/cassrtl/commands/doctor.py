@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from cassrtl.config import Config
+from cassrtl.display import echo
 from cassrtl.models import load_engine
 from cassrtl.options import MODEL, SIMULATION, Json, configured, print_json
 
@@ -31,4 +32,4 @@ def doctor(
         return
     for item in found:
         status = typer.style("ok     ", fg="green") if item.ok else typer.style("missing", fg="yellow")
-        typer.echo(f"{status}  {item.name:8} {item.detail}")
+        echo(f"{status}  {item.name:8} {item.detail}")

@@ -13,6 +13,7 @@ from cassrtl.display import conclude
 from cassrtl.options import (
     INTERRUPTED,
     MODEL,
+    RUN,
     SIMULATION,
     Json,
     Output,
@@ -25,7 +26,7 @@ from cassrtl.options import (
 __all__ = ["conclude_run", "generate"]
 
 
-@configured(MODEL, SIMULATION)
+@configured(MODEL, RUN, SIMULATION)
 def generate(
     config: Config,
     spec: Annotated[Path, typer.Argument(metavar="SPEC", help="A text or Markdown file, or - for stdin.")],
@@ -55,8 +56,12 @@ def generate(
 
 
 def conclude_run(result: "cassrtl.Generated", as_json: bool) -> NoReturn:
-    cost = f"{result.candidates} checked, {result.tokens:,} tokens, {result.seconds:.0f} s, run {result.run}"
-    footer = f"{result.code}\nWrote {result.design} ({cost})."
+    cost = f"{result.candidates} checked, {result.tokens:,} tokens, {result.seconds:.0f} s"
+    footer = f"{result.code}\nWrote {result.design} ({cost}{f', run {result.run}' if result.run else ''})."
     if result.interrupted:
-        footer += f"\nThis is the best so far. To go on: cassrtl runs resume {result.run}"
+        footer += "\nThis is the best so far." + f" To go on: cassrtl runs resume {result.run}" * bool(
+            result.run
+        )
+    if result.refit_due:
+        footer += "\nEnough specs have been solved to improve the profile: run `cassrtl refit`."
     conclude(result, as_json, footer, INTERRUPTED if result.interrupted else None)

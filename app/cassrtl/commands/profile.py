@@ -1,7 +1,7 @@
 """`cassrtl profile`."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,11 +15,12 @@ from cassrtl.options import HeldOut, Json, print_json
 from cassrtl.stages import stage_bars
 
 if TYPE_CHECKING:
-    from cass_agent.profiles import Entry, Profiles
+    from cass_agent.profiles import Decision, Entry, Profiles
 
 __all__ = ["app", "describe", "show_profiles"]
 
-app = typer.Typer(help="The steering profiles that `calibrate` has fitted.")
+app = typer.Typer(help="The steering profiles: those that ship, and those of `calibrate` and `refit`.")
+_BAR = 40
 ProfileId = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the active one.")]
 
 
@@ -41,17 +42,37 @@ def describe(entry: "Entry") -> dict[str, Any]:
     return vars(entry) | {"file": str(_store().path(entry))}
 
 
+def _score(entry: "Entry") -> str:
+    if "held_out" in entry.evidence:
+        return "{solved} of {held_out} library tasks, against {solved_unsteered} unsteered".format(
+            **entry.evidence
+        )
+    if "tasks" in entry.evidence:
+        return "{solved} of {tasks} of your specs, against {solved_by_rival}".format(**entry.evidence)
+    return "not tried"
+
+
 def show_profiles(entries: Sequence["Entry"], footer: str = "") -> None:
     from cass_bench.report import Table
 
-    solved = "{solved} of {held_out}, against {solved_unsteered} (p = {p_value:.2g})"
     rows = [
-        [e.id, "active" * e.active, e.method, f"{e.samples:,}", solved.format(**e.evidence), e.model]
+        [e.id, "active" * e.active, e.method + ", shipped" * e.shipped, f"{e.samples:,}", _score(e), e.model]
         for e in entries
     ]
     headings = ["id", "", "method", "samples", "solved", "model"]
-    note = "Solved: greedy answers to the library's held-out tasks, with the profile and without."
+    note = "Solved: greedy answers to tasks that it was not fitted on. A refit met the profile then active."
     show_tables("", [Table("Profiles", headings, rows, note)], footer)
+
+
+def _curve(decisions: Sequence["Decision"]) -> Iterator[str]:
+    """After each trial, the share of held-out specs that the profile then active solved."""
+    for decision in decisions:
+        trial = decision.evidence.get("challengers", {}).get(decision.challenger)
+        bar = decision.reason
+        if trial:
+            solved = trial["solved" if decision.outcome == "promoted" else "solved_by_rival"]
+            bar = f"{'#' * round(_BAR * solved / trial['tasks']):.<{_BAR}} {solved} of {trial['tasks']}"
+        yield f"{decision.time[:10]}  {decision.outcome:9}  {bar}"
 
 
 @app.command("list")
@@ -68,13 +89,21 @@ def list_profiles(as_json: Json = False) -> None:
 
 @app.command()
 def show(profile_id: ProfileId = None, as_json: Json = False) -> None:
-    """How a profile was fitted, and how it did."""
-    described = describe(_chosen(profile_id))
+    """How a profile was fitted, how it did, and its model's learning curve."""
+    described = describe(entry := _chosen(profile_id))
+    decisions = _store().decisions(entry.model)
     if as_json:
-        print_json(described)
-    else:
-        evidence = described.pop("evidence")
-        print(printable("\n".join(f"{key:17} {value}" for key, value in (described | evidence).items())))
+        print_json(described | {"decisions": list(map(vars, decisions))})
+        return
+    evidence = described.pop("evidence")
+    lines = [f"{key:17} {value}" for key, value in (described | evidence).items()]
+    if decisions:
+        lines += [
+            "",
+            "Your held-out specs that the active profile solved in one answer, after each refit:",
+            *_curve(decisions),
+        ]
+    print(printable("\n".join(lines)))
 
 
 @app.command()
@@ -109,13 +138,12 @@ def export(
 ) -> None:
     """Fold a profile into its model's weights, and measure how far the result is from the steered model."""
     from cass_agent.export import export
-    from cass_steering import Profile
     from cassrtl.models import open_engine
 
     entry = _chosen(profile_id)
     config = Config.load(model=model or entry.model)
     with stage_bars() as progress:
-        profile = Profile.load(_store().path(entry))
+        profile = _store().load(entry)
         distance = export(
             config.model,
             profile,

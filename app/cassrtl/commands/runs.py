@@ -1,6 +1,6 @@
 """`cassrtl runs`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,25 +9,16 @@ from cassrtl.commands.generate import conclude_run
 from cassrtl.display import printable
 from cassrtl.options import Json, Output, print_json
 
-if TYPE_CHECKING:
-    from cass_agent.store import Store
-
 __all__ = ["app"]
 
 app = typer.Typer(help="Past and interrupted runs.")
 RunId = Annotated[str, typer.Argument(metavar="ID")]
 
 
-def _store() -> "Store":
-    from cass_agent.store import Store
-
-    return Store(places.home())
-
-
 @app.command("list")
 def list_runs(as_json: Json = False) -> None:
     """Every run, newest first."""
-    runs = _store().runs()
+    runs = places.store().runs()
     if as_json:
         print_json({"runs": [vars(run) for run in runs]})
         return
@@ -38,7 +29,7 @@ def list_runs(as_json: Json = False) -> None:
 @app.command()
 def show(run_id: RunId, as_json: Json = False) -> None:
     """A run's candidates and their outcomes. With --json, their prompts and code too."""
-    run = _store().record(run_id).read()
+    run = places.store().record(run_id).read()
     if as_json:
         print_json(run)
         return
@@ -62,8 +53,8 @@ def resume(run_id: RunId, output: Output = None, as_json: Json = False) -> None:
 
 @app.command()
 def delete(run_id: RunId, as_json: Json = False) -> None:
-    """Remove a run, with its spec and candidates. What it wrote to -o stays."""
-    _store().record(run_id).delete()
+    """Remove a run, with its spec, candidates and samples. What it wrote to -o stays."""
+    places.store().record(run_id).delete()
     if as_json:
         print_json({"deleted": run_id})
     else:

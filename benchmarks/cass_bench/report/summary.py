@@ -53,8 +53,18 @@ def _method(entries: Sequence[Entry], problems: Sequence[Problem], stubs: set[st
     samples = [sample for entry in entries for sample in entry.samples]
     halves = {half: {p.id: results[p.id] for p in problems if p.half == half} for half in ("odd", "even")}
     sound = {name: passed for name, passed in results.items() if name not in stubs}
+    tabled = {entry.problem for entry in entries if any(sample.tabled for sample in entry.samples)}
+    by_table = {
+        "with a complete table": {name: results[name] for name in results if name in tabled},
+        "with no complete table": {name: results[name] for name in results if name not in tabled},
+        **{
+            f"{half} half, no complete table": {n: some[n] for n in some if n not in tabled}
+            for half, some in halves.items()
+        },
+    }
     return {
         **_rates(results),
+        **({"by_table": {part: _rates(some) for part, some in by_table.items() if some}} if tabled else {}),
         "halves": {half: _rates(some) for half, some in halves.items() if some},
         **({"without_stub_passers": _rates(sound)} if stubs and sound else {}),
         "failures": dict(Counter(s.score.failure for s in samples if not s.score.passed).most_common()),

@@ -75,6 +75,7 @@ def _parts(summary: Summary) -> Table:
     rows = []
     for name, method in summary["methods"].items():
         parts = {f"{half} half": rates for half, rates in method["halves"].items()}
+        parts |= method.get("by_table", {})
         if "without_stub_passers" in method:
             parts["without those that pass a stub"] = method["without_stub_passers"]
         rows += [[name, method["kind"], part, _solved(rates), _rate(rates)] for part, rates in parts.items()]

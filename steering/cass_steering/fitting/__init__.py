@@ -1,8 +1,8 @@
 """Labelled groups of answers in, a profile out."""
 
 from .closed_form import ablation, fit_cass, fit_iti
-from .groups import Group, Progress
-from .readings import Head, Reading, best_heads, read_groups
+from .groups import Group, Progress, quiet
+from .readings import Head, Reading, best_heads, read_group, read_groups
 from .tuning import Recipe, Tuned, tune
 
 __all__ = [
@@ -16,6 +16,8 @@ __all__ = [
     "best_heads",
     "fit_cass",
     "fit_iti",
+    "quiet",
+    "read_group",
     "read_groups",
     "tune",
 ]

@@ -16,7 +16,6 @@ Floats = NDArray[np.float32]
 Head = tuple[int, int]
 """A layer, and a head in it."""
 
-_TOGETHER = 8  # groups in one batch
 _FLOOR = 1e-9  # A sliding window leaves exact zeros, at other places for answers of other lengths.
 
 
@@ -44,23 +43,26 @@ def read_groups(engine: Engine, groups: Sequence[Group], progress: Progress = qu
     if len(usable) < 2:
         raise ModelError("fewer than two groups have two right answers and a wrong one; give more")
     readings: list[Reading] = []
-    for start in range(0, len(usable), _TOGETHER):
-        progress("reading heads", start, len(usable))
-        batch = usable[start : start + _TOGETHER]
-        glimpses = iter(engine.glimpse((g.prompt, answer) for g in batch for answer in (*g.right, *g.wrong)))
-        readings += [
-            reading_of([next(glimpses) for _ in g.right], [next(glimpses) for _ in g.wrong]) for g in batch
-        ]
+    for group in usable:
+        progress("reading heads", len(readings), len(usable))
+        readings.append(read_group(engine, group))
     progress("reading heads", len(usable), len(usable))
     return readings
 
 
+def read_group(engine: Engine, group: Group) -> Reading:
+    """It needs a wrong answer. With one right one it adds to the means and subspace, but scores no head."""
+    glimpses = engine.glimpse((group.prompt, answer) for answer in (*group.right, *group.wrong))
+    return reading_of(glimpses[: len(group.right)], glimpses[len(group.right) :])
+
+
 def reading_of(right: Sequence[Glimpse], wrong: Sequence[Glimpse]) -> Reading:
+    error = _divergence(itertools.product(right, wrong))
     return Reading(
         np.stack([glimpse.heads for glimpse in right]),
         np.stack([glimpse.heads for glimpse in wrong]),
-        _divergence(itertools.permutations(right, 2)),
-        _divergence(itertools.product(right, wrong)),
+        _divergence(itertools.permutations(right, 2)) if len(right) > 1 else error * np.nan,
+        error,
     )
 
 
@@ -71,7 +73,7 @@ def _divergence(pairs: Iterable[tuple[Glimpse, ...]]) -> Floats:
 
 
 def head_scores(readings: Sequence[Reading]) -> Floats:
-    scores: Floats = np.mean([reading.scores for reading in readings], axis=0)  # Equation 8
+    scores: Floats = np.nanmean([reading.scores for reading in readings], axis=0)  # Equation 8
     return scores
 
 

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from transformers import DynamicCache
 
 from ..engine import Engine
+from ..errors import ModelError
+from ..hardware import available_memory
 from ..loading import open_model
 from ..pages import common_length
 from ..profile import ModelCard, Profile
@@ -16,6 +18,7 @@ from ..weights import Weights
 from .readings import Head
 
 _SEGMENT = 192  # tokens of an answer at a time: for a 2B model, each keeps about 10 MB for its gradient
+_COPIES = 2.2  # of the int8 weights' size: their transposes, and what the gradients keep
 _PROMPTS_KEPT = 8  # for the openings that later prompts share with them
 
 
@@ -45,6 +48,21 @@ class TunedEdit(nn.Module):
         """Set s, from each coordinate's mean square."""
         by_head = squares.unflatten(1, (self._card.heads, -1)).mean(-1).sqrt()
         self.scale = by_head.clamp_min(1e-4 * by_head.max()).repeat_interleave(self._card.head_size, 1)
+
+    @torch.no_grad()
+    def become(self, profile: Profile) -> None:
+        """Do what `profile` does, in the units that were measured. Any further rank still does nothing."""
+        if profile.coupled:
+            raise ModelError(
+                f"profile {profile.id} couples layers, so tuning cannot go on from it; start afresh"
+            )
+        arrays = (profile.bias, profile.read, profile.origin, profile.write)
+        bias, read, origin, write = (torch.tensor(array, device=self.scale.device) for array in arrays)
+        layers = list(profile.layers)
+        scale = self.scale[layers]
+        self.bias[layers] = (bias - torch.einsum("lr,lrw->lw", origin, write)) / scale
+        self.read[layers, :, : profile.rank] = read * scale[..., None]
+        self.write[layers, : profile.rank] = write / scale[:, None]
 
     def arrays(self) -> tuple[Tensor, Tensor, Tensor]:
         """The bias, read and write of a profile."""
@@ -134,8 +152,14 @@ def _load(engine: Engine) -> Any:
     model, weights = shape.model, Weights(checkpoint, shape.model)
     model.config._attn_implementation = "eager"  # SDPA would drop soft-capping.
     if engine.precision == "int8":
-        from ..cpu.convert import convert_for_gradients
+        from ..cpu.convert import convert_for_gradients, size
 
+        needed, free = _COPIES * size(model), available_memory(torch.device("cpu"))
+        if needed > free:
+            raise ModelError(
+                f"tuning {engine.name} takes {needed / 1e9:.1f} GB more memory, and "
+                f"{free / 1e9:.1f} GB is free; close other programs"
+            )
         convert_for_gradients(model, weights, engine.cache, lambda _message: None)
     else:
         dtype = torch.bfloat16 if engine.precision == "bf16" else torch.float32

@@ -59,10 +59,12 @@ def tune(
     seconds: float = math.inf,
     saves: Path | None = None,
     progress: Progress = quiet,
+    start: Profile | None = None,
 ) -> Tuned:
     """It ends after its passes or its `seconds`, and the rates fall to zero over the second half of either.
 
     With a folder for `saves`, a call with the same model, groups and recipe goes on where one was stopped.
+    It begins as no edit, or as `start`, which may not be a coupled profile.
     """
     import torch
 
@@ -72,11 +74,15 @@ def tune(
         raise ModelError("there are no groups to tune on; give at least one")
     rng = random.Random(recipe.seed)
     order = [group for _ in range(recipe.passes) for group in rng.sample(groups, len(groups))]
-    batches = [order[start : start + recipe.batch] for start in range(0, len(order), recipe.batch)]
-    edit = TunedEdit(engine.card, recipe.rank, recipe.heads, recipe.seed)
+    batches = [order[n : n + recipe.batch] for n in range(0, len(order), recipe.batch)]
+    if start:
+        start.check(engine.card)
+    edit = TunedEdit(engine.card, max(recipe.rank, start.rank if start else 0), recipe.heads, recipe.seed)
     student = Student(engine, edit)
     optimiser = torch.optim.Adam([{"params": [getattr(edit, name)]} for name in _RATES])
-    name = hashlib.sha256(repr((engine.card.fingerprint, recipe, list(groups))).encode()).hexdigest()[:16]
+    name = hashlib.sha256(repr((engine.card.fingerprint, recipe, list(groups), start)).encode()).hexdigest()[
+        :16
+    ]
     path = saves and saves / f"tuning-v{_VERSION}-{name}.pt"
     state: dict[str, Any] = {"losses": [], "tokens": 0, "seconds": 0.0}
     if path and path.is_file():
@@ -85,18 +91,21 @@ def tune(
         optimiser.load_state_dict(state["optimiser"])
     else:
         edit.measure(torch.stack([student.squares(g.prompt, g.right[0]) for g in order[:_MEASURED]]).mean(0))
+        if start:
+            edit.become(start)
 
     def save() -> None:
         if path:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             draft = path.with_suffix(".new")
-            torch.save(state | {"edit": edit.state_dict(), "optimiser": optimiser.state_dict()}, draft)
+            with draft.open("wb") as file:
+                torch.save(state | {"edit": edit.state_dict(), "optimiser": optimiser.state_dict()}, file)
             draft.replace(path)
 
     losses, saved = state["losses"], -math.inf
     while (done := max(len(losses) / len(batches), state["seconds"] / seconds)) < 1:
         progress("tuning", int(100 * done), 100)
-        start = time.monotonic()
+        began = time.monotonic()
         for parameters, rate in zip(optimiser.param_groups, _RATES.values(), strict=True):
             parameters["lr"] = rate * recipe.rate * min(1, 2 * (1 - done))
         optimiser.zero_grad()
@@ -109,7 +118,7 @@ def tune(
         optimiser.step()
         losses.append(loss / tokens)
         state["tokens"] += tokens
-        state["seconds"] += time.monotonic() - start
+        state["seconds"] += time.monotonic() - began
         if time.monotonic() - saved > _SAVE_SECONDS:
             save()
             saved = time.monotonic()

@@ -38,14 +38,19 @@ class Comparison:
         words = set(self.expected[self.stimulus.start :])
         return {pin for pin in self.plan.pins.observed if any(pin.bits(word).strip("xz") for word in words)}
 
+    @functools.cached_property
+    def _first_pin(self) -> Pin:
+        expected, actual = self.expected[self.wrong[0]], self.actual[self.wrong[0]]
+        return next(p for p in self.plan.pins.observed if self._differ(p.bits(expected), p.bits(actual)))
+
+    def mismatch(self) -> Mismatch:
+        step, pin = self.wrong[0], self._first_pin
+        expected, actual = (_literal(pin.bits(words[step])) for words in (self.expected, self.actual))
+        return Mismatch(step * self.plan.step_ns, pin.name, expected, actual, self._inputs(step))
+
     def failure(self, top: str, trace: bool) -> Check:
-        step, plan = self.wrong[0], self.plan
-        expected, actual = self.expected[step], self.actual[step]
-        pin = next(pin for pin in plan.pins.observed if self._differ(pin.bits(expected), pin.bits(actual)))
-        inputs = self._inputs(step)
-        mismatch = Mismatch(
-            step * plan.step_ns, pin.name, _literal(pin.bits(expected)), _literal(pin.bits(actual)), inputs
-        )
+        step, pin, mismatch = self.wrong[0], self._first_pin, self.mismatch()
+        inputs = mismatch.inputs
         detail = f"{pin.name} is {mismatch.actual}, expected {mismatch.expected}, at {mismatch.time_ns} ns"
         if inputs:
             shown = [f"{name}={value}" for name, value in inputs.items()]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pyslang.ast import SymbolKind
 from pyslang.syntax import SyntaxKind
 
-from cass_verify.clocking import find_clocking, named_like_clock, named_like_reset
+from cass_verify.clocking import find_clocking, named_active_low, named_like_clock, named_like_reset
 from cass_verify.design import Design
 from cass_verify.reference.hazards import drives_z, has_initial_values, may_latch
 from cass_verify.reference.pins import Pins
@@ -58,7 +58,7 @@ def make_plan(reference: Design) -> Plan:
         if item.reset and (item.asynchronous or named_like_reset(item.reset) or not powers_up)
     }
     if clocks and not resets:
-        resets = {name: _named_low(name) for name in bits if named_like_reset(name)}
+        resets = {name: named_active_low(name) for name in bits if named_like_reset(name)}
     resets = {name: low for name, low in resets.items() if name not in clocks}
     return Plan(
         pins,
@@ -70,10 +70,6 @@ def make_plan(reference: Design) -> Plan:
         step_ns=100 if delays(reference) else 5,
         tristate=drives_z(reference),
     )
-
-
-def _named_low(name: str) -> bool:
-    return name.lower().endswith(("n", "_b", "_ni", "_n_i")) or name.lower().startswith("n")
 
 
 def constants(design: Design) -> frozenset[int]:

@@ -20,6 +20,7 @@ from cass_verify.testbench.probes import MARK, observe, watched
 from cass_verify.testbench.transcript import first_rejection
 from cass_verify.testbench.trial import Line, Trial, overrun, require_data
 from cass_verify.testbench.verilog import VerilogTestbench, joined
+from cass_verify.text import read_text
 from cass_verify.tracing import traced
 from cass_verify.verdict import CannotJudge
 
@@ -32,6 +33,7 @@ _COCOTBS_OWN = re.compile(r"(gpi|py\.warnings|cocotb|cocotb\.(regression|schedul
 # What a design's outputs cannot cause: these are slips in the test's own code.
 _SLIPS = {"NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError", "TypeError"}
 _SLIPS |= {"AttributeError", "FileNotFoundError"}
+_IMPORT = re.compile(r"^\s*(?:from|import) (.*)", re.MULTILINE)
 _NO_SUCH_SIGNAL = re.compile(r"contains no (?:child )?object named (\S+)")
 
 
@@ -57,6 +59,15 @@ class CocotbTestbench:
     def check_alone(self, shell: Design, beside: Sequence[Source]) -> None:
         # An empty module may well hang the tests, but by then they have been imported.
         self.run(shell, Limits(self.settings.timeout, cpu_seconds=3))
+
+    def paths(self) -> list[Path]:
+        """Its own file, its data, and the modules beside it that it imports."""
+        folder, found = self.file.path.parent, [self.file.path]
+        for path in found:
+            words = set(re.findall(r"\w+", " ".join(_IMPORT.findall(read_text(path)))))
+            near = [p for w in words for p in (folder / f"{w}.py", *(folder / w).glob("*.py")) if p.is_file()]
+            found += sorted(set(near) - set(found))
+        return [*found, *self._data.values()]
 
     def strict(self) -> None:
         return None

@@ -1,6 +1,7 @@
 """A Verilog or SystemVerilog testbench."""
 
 import functools
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -180,10 +181,10 @@ class VerilogTestbench:
 
 
 def _progress(log: str, rejection: Line | None) -> float:
-    """The share of checks passed if the testbench says it; else a measure of how long it took to fail."""
-    for line in reversed(log[-2000:].splitlines()):
-        errors, total = error_count(line)
-        if total:
-            return 1 - errors / total
+    """The share of checks passed if the testbench says it; else by how late it failed, and how seldom."""
+    counts = [error_count(line) for line in reversed(log[-2000:].splitlines())]
+    if share := next(((errors, total) for errors, total in counts if total), None):
+        return 1 - share[0] / share[1]
+    errors = next((errors for errors, _ in counts if errors), math.inf)
     time = rejection.time_ns if rejection and rejection.time_ns else 0.0
-    return time / (time + 1000)
+    return 1 - 1 / math.sqrt(1 + time / 10) / (1 + 10_000 / errors)

@@ -1,0 +1,247 @@
+"""Putting right the faults that lint can name."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+from pyslang.parsing import TokenKind
+from pyslang.syntax import SyntaxKind
+
+from cass_agent.fixing.balance import balancing
+from cass_agent.fixing.draft import Draft, names, opening, targets, written
+from cass_agent.plan import Plan
+from cass_verify.mutants import ASSIGNMENTS
+from cass_verify.source import Edit, Node, find, spelled, spliced, tokens
+
+__all__ = ["mend"]
+
+_Fix = Callable[[Draft, Plan], Iterator[Edit]]
+_PRINTS = ("$display", "$write", "$monitor", "$strobe", "$info", "$warning", "$error")
+_BOOLEAN = ("Logical", "UnaryLogical", "Equality", "Inequality", "LessThan", "GreaterThan")
+
+
+def mend(code: str, plan: Plan, compiles: bool) -> tuple[str, list[str]]:
+    """The code, and what was done to it. If it `compiles`, only what contradicts the spec is changed."""
+    done = []
+    draft = Draft(code, plan.top)
+    for told, fix in (_CONFORMING if compiles else _SYNTAX | _COMPILING | _CONFORMING).items():
+        if draft.module is None or (told not in _SYNTAX and draft.source.malformed):
+            break
+        if (mended := spliced(draft.code, fix(draft, plan))) != draft.code:
+            draft = Draft(mended, plan.top)
+            done.append(told)
+    return (code, []) if draft.source.malformed else (draft.code, done)
+
+
+def _blocks(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    # An answer that was cut short lacks more than an `end`.
+    if draft.source.malformed and "endmodule" in draft.code:
+        yield from balancing(draft.code)
+
+
+def _semicolons(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    for before, token in itertools.pairwise(tokens(draft.module)):
+        if token.isMissing and token.kind == TokenKind.Semicolon and not before.isMissing:
+            yield Edit.after(before, ";")
+
+
+def _redeclared(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    seen = {declarator.name.valueText for declarator in find(draft.module.header, SyntaxKind.Declarator)}
+    for declaration in draft.declarations if draft.ports else ():
+        declarators = draft.declarators(declaration)
+        again = [d for d in declarators if d.name.valueText in seen]
+        seen |= {d.name.valueText for d in declarators}
+        if not again:
+            continue
+        if kept := [draft.quote(d) for d in declarators if d not in again]:
+            yield Edit(
+                Edit.before(declarators[0], "").start, Edit.after(declarators[-1], "").end, ", ".join(kept)
+            )
+        else:
+            yield draft.removal(declaration)
+        for d in again:
+            if d.initializer and draft.directions.get(d.name.valueText) == "output":
+                drive = (
+                    "initial" if any(d.name.valueText in written(p) for p in draft.processes) else "assign"
+                )
+                yield draft.appended(f"{drive} {d.name.valueText} = {spelled(d.initializer.expr)};")
+
+
+def _procedural_assigns(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    for statement in find(draft.module, SyntaxKind.ProceduralAssignStatement):
+        yield Edit.replacing(statement, f"{draft.quote(statement.expr)};")
+
+
+def _nets(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    procedural = {name for process in draft.processes for name in written(process)}
+    for declaration in draft.declarations:
+        declarators = draft.declarators(declaration)
+        assigned = procedural & {d.name.valueText for d in declarators}
+        if declaration.kind == SyntaxKind.NetDeclaration and assigned:
+            if not any(d.initializer for d in declarators):
+                yield Edit.replacing(declaration.netType, "logic")
+        elif declaration.kind == SyntaxKind.DataDeclaration and len(declarators) == 1 and not assigned:
+            # `logic y = a & b;` is an initial value, where a wire was meant.
+            [d], kind = declarators, declaration.type
+            if d.initializer and hasattr(kind, "keyword") and draft.ranges.keys() & _read(d.initializer):
+                yield Edit.replacing(kind.keyword, "wire")
+    header = None
+    for port in draft.ports:
+        header = port.header if spelled(port.header) else header
+        name = port.declarator.name.valueText
+        if header is None:
+            continue
+        if draft.directions[name] == "input" and header.dataType.kind == SyntaxKind.RegType:
+            yield Edit.replacing(header.dataType.keyword, "wire")
+        elif draft.directions[name] == "output" and name in procedural:
+            if header.kind == SyntaxKind.NetPortHeader:
+                yield Edit.replacing(header.netType, "logic")
+            elif header.dataType.kind == SyntaxKind.ImplicitType:
+                yield Edit.replacing(header.direction, "output logic")
+
+
+def _read(node: Node) -> set[str]:
+    return {name.valueText for name in names(node)}
+
+
+def _clockless(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    for process in draft.processes:
+        if (events := _edges(process)) and not any(_read(event) & draft.declared for event in events):
+            start, end = Edit.before(process.keyword, ""), Edit.after(process.statement.timingControl, "")
+            yield Edit(start.start, end.end, "always_comb")
+            for assignment in find(process, SyntaxKind.NonblockingAssignmentExpression):
+                yield Edit.replacing(assignment.operatorToken, "=")
+
+
+def _undeclared(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    lacking: dict[str, str] = {}
+    for assignment in find(draft.module, *ASSIGNMENTS):
+        for name in targets(assignment.left):
+            if name not in draft.declared and not lacking.get(name):
+                lacking[name] = _type_from(assignment, draft)
+    for name, kind in lacking.items():
+        yield Edit.after(draft.module.header, f"\n  {kind or 'logic [31:0]'} {name};")
+
+
+def _type_from(assignment: Node, draft: Draft) -> str:
+    """Nothing, where this assignment does not show it."""
+    value = assignment.right
+    if assignment.parent.kind == SyntaxKind.ForLoopStatement:
+        return "integer"
+    if assignment.left.kind != SyntaxKind.IdentifierName:
+        return ""
+    if value.kind.name.startswith(_BOOLEAN):
+        return "logic"
+    if value.kind == SyntaxKind.IntegerVectorExpression and value.size:
+        width = int(value.size.value)
+        return f"logic [{width - 1}:0]" if width > 1 else "logic"
+    sizes = {draft.ranges[name] for name in _read(value) if name in draft.ranges}
+    plain = not find(value, SyntaxKind.ElementSelect, SyntaxKind.ConcatenationExpression)
+    return (
+        f"logic {sizes.pop()}".strip()
+        if plain and len(sizes) == 1 and all(s[:1] in "[" for s in sizes)
+        else ""
+    )
+
+
+def _enums(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    """Icarus refuses `?:` of an enum's values, and arithmetic on one."""
+    for enum in find(draft.module, SyntaxKind.EnumType):
+        members, owner = list(enum.members)[::2], enum.parent
+        if owner.parent.kind != SyntaxKind.ModuleDeclaration:
+            continue
+        kind = (
+            spelled(enum.baseType)
+            if enum.baseType
+            else f"logic [{max(len(members) - 1, 1).bit_length() - 1}:0]"
+        )
+        if any(member.initializer for member in members) and not enum.baseType:
+            kind = "integer"
+        values, following = [], "0"
+        for member in members:
+            value = spelled(member.initializer.expr) if member.initializer else following
+            following = str(int(value) + 1) if value.isdigit() else f"{member.name.valueText} + 1"
+            values.append(f"{member.name.valueText} = {value}")
+        yield Edit.before(owner, f"localparam {', '.join(values)};{draft.indent(owner)}")
+        yield Edit.replacing(enum, kind)
+
+
+def _insides(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    for node in find(draft.module, SyntaxKind.InsideExpression):
+        value = spelled(node.expr)
+        tests = [
+            f"({value} >= {spelled(item.left)} && {value} <= {spelled(item.right)})"
+            if item.kind == SyntaxKind.ValueRangeExpression
+            else f"{value} {'==?' if '?' in spelled(item) else '=='} {spelled(item)}"
+            for item in list(node.ranges.valueRanges)[::2]
+        ]
+        yield Edit.replacing(node, f"({' || '.join(tests)})")
+
+
+def _qualifiers(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    for statement in find(draft.module, SyntaxKind.ConditionalStatement):
+        if statement.uniqueOrPriority.valueText:
+            yield Edit(Edit.before(statement, "").start, Edit.before(statement.ifKeyword, "").start, "")
+
+
+def _prints(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    for statement in find(draft.module, SyntaxKind.ExpressionStatement):
+        if statement.getFirstToken().valueText in _PRINTS:
+            yield draft.removal(statement)
+
+
+def _second_drivers(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    """Of an `assign` and a process, the process stays. Of two `assign`s, the first does."""
+    driven = {name for process in draft.processes for name in written(process)}
+    driven |= {name for name, direction in draft.directions.items() if direction == "input"}
+    for member in draft.module.members:
+        if member.kind == SyntaxKind.ContinuousAssign and len(member.assignments) == 1:
+            left = getattr(member.assignments[0], "left", None)
+            if left is not None and left.kind == SyntaxKind.IdentifierName:
+                if spelled(left) in driven:
+                    yield draft.removal(member)
+                driven.add(spelled(left))
+
+
+def _edges(process: Node) -> list[Node]:
+    if process.statement.kind != SyntaxKind.TimingControlStatement:
+        return []
+    return [e for e in find(process.statement.timingControl, SyntaxKind.SignalEventExpression) if e.edge]
+
+
+def _clocking(draft: Draft, plan: Plan) -> Iterator[Edit]:
+    said = plan.clocking
+    for process in draft.processes:
+        edges = {spelled(event.expr): event.edge.rawText for event in _edges(process)}
+        if said.clock not in edges:
+            continue
+        wanted = edges | {said.clock: said.edge or edges[said.clock]}
+        first = opening(process)
+        test = spelled(first.predicate) if first.kind == SyntaxKind.ConditionalStatement else ""
+        if said.reset and test.lstrip("!~") == said.reset:
+            low = test != said.reset if said.active_low is None else said.active_low
+            if low != (test != said.reset):
+                yield Edit.replacing(first.predicate, "!" * low + said.reset)
+            if said.asynchronous or (said.asynchronous is None and said.reset in edges):
+                wanted[said.reset] = "negedge" if low else "posedge"
+        if said.asynchronous is False:
+            wanted.pop(said.reset or "", None)
+        events = find(process.statement.timingControl, SyntaxKind.SignalEventExpression)
+        if wanted != edges or len(events) != len(edges):
+            listed = " or ".join(f"{edge} {name}" for name, edge in wanted.items())
+            yield Edit.replacing(process.statement.timingControl, f"@({listed})")
+
+
+_SYNTAX: dict[str, _Fix] = {"matched each begin with an end": _blocks, "added a semicolon": _semicolons}
+_COMPILING: dict[str, _Fix] = {
+    "removed a second declaration": _redeclared,
+    "took `assign` out of a process": _procedural_assigns,
+    "corrected a signal's kind, wire or logic": _nets,
+    "made a process with no clock combinational": _clockless,
+    "declared a signal": _undeclared,
+    "wrote an enum as constants": _enums,
+    "wrote `inside` as comparisons": _insides,
+    "dropped a qualifier of `if`": _qualifiers,
+    "removed a print": _prints,
+    "removed a second driver": _second_drivers,
+}
+_CONFORMING: dict[str, _Fix] = {"made the clock and reset as the spec has them": _clocking}

@@ -1,0 +1,1 @@
+"""`cassrtl serve`: the page, and the HTTP API behind it."""

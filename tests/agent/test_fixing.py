@@ -1,0 +1,143 @@
+import itertools
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import settings as trials
+from hypothesis import strategies as st
+
+from cass_agent import Attempt, Budget, Task
+from cass_agent.assessor import Assessor
+from cass_agent.fixing import mend
+from cass_agent.fixing.variations import variations
+from cass_agent.library import templates
+from cass_agent.plan import Plan
+from cass_verify.checker import Checker
+from cass_verify.interface import Clocking, Interface
+from cass_verify.job import Oracles
+from cass_verify.source import Source
+
+HEADER = "module m (\n  input wire clk,\n  input wire rst_n,\n  input wire load,\n  input wire en,\n"
+HEADER += "  input wire [3:0] d,\n  output logic [3:0] q,\n  output logic top\n);\n"
+BODY = """\
+  always_ff @(posedge clk or negedge rst_n) begin
+    if (!rst_n) q <= 0;
+    else if (load) q <= d;
+    else if (en && !top) q <= q + 1;
+  end
+  assign top = q == 15;
+endmodule
+"""
+RIGHT = HEADER + BODY
+SPEC = (
+    f"```verilog\n{HEADER}```\nAll is on the rising edge of clk. rst_n is an asynchronous reset, active low."
+)
+TOP = "assign top = q == 15;"
+
+
+@pytest.fixture(scope="module")
+def assessor(settings, tmp_path_factory):
+    reference = tmp_path_factory.mktemp("fixing") / "ref.sv"
+    reference.write_text(RIGHT)
+    return Assessor(Task(SPEC, Oracles(reference=reference)), Budget(), settings)
+
+
+def candidate(code, number=1):
+    return Attempt(number, 1, "sample", None, code=code)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("  always_ff", "  reg [3:0] q, spare; // é\n  input clk;\n  always_ff", "second declaration"),
+        (TOP, "wire top = q == 15;", "second declaration"),
+        ("output logic [3:0] q", "output [3:0] q", "wire or logic"),
+        (TOP, "wire t; always @* t = q == 15; assign top = t;", "wire or logic"),
+        (" or negedge rst_n", "", "clock and reset"),
+        ("negedge rst_n) begin\n    if (!rst_n)", "posedge rst_n) begin\n    if (rst_n)", "clock and reset"),
+        ("  end\n", "", "each begin"),
+        ("  end\n", "  end\n  end\n", "each begin"),
+        ("q <= d;", "q <= d", "semicolon"),
+        (TOP, "always_comb full = q == 15; assign top = full;", "declared a signal"),
+        (TOP, "always @(posedge clock) top <= q == 15;", "no clock"),
+        ("q == 15", "q inside {[15:20], 16}", "inside"),
+        (TOP, "enum {LOW, HIGH} s; always_comb s = q == 15 ? HIGH : LOW; assign top = s;", "enum"),
+        (TOP, f"{TOP} assign q = d;", "second driver"),
+        ("  end\n", '    $display("q");\n  end\n', "print"),
+    ],
+)
+def test_what_lint_can_name_is_mended(assessor, old, new, told):
+    mended = assessor.check(candidate(RIGHT.replace(old, new)))
+    assert mended.verdict == "verified", mended.reason
+    assert any(told in each for each in mended.mends)
+
+
+def test_an_answer_that_was_cut_short_is_not_made_to_look_whole(assessor):
+    assert assessor.check(candidate(RIGHT.partition("    else if (en")[0])).failed_check == "lint"
+
+
+def test_the_oracle_outranks_our_reading_of_the_spec(settings, tmp_path):
+    (tmp_path / "ref.sv").write_text(RIGHT)
+    task = Task(SPEC.replace("an asynchronous", "a synchronous"), Oracles(reference=tmp_path / "ref.sv"))
+    checked = Assessor(task, Budget(), settings).check(candidate(RIGHT))
+    assert (checked.verdict, checked.code) == ("verified", RIGHT)
+
+
+def search(assessor, *codes):
+    assessor._searched.clear()
+    attempts = [assessor.check(candidate(code, number)) for number, code in enumerate(codes, 1)]
+    assert all(attempt.misbehaves for attempt in attempts)
+    return assessor.search(attempts, threading.Event())
+
+
+LOAD, COUNT = "if (load) q <= d;", "if (en && !top) q <= q + 1;"
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        RIGHT.replace("q + 1", "q - 1"),
+        RIGHT.replace(LOAD, "@").replace(COUNT, LOAD).replace("else @", f"else {COUNT}"),
+        RIGHT.replace("en && !top", "!top"),
+        RIGHT.replace("q + 1", "q - 1").replace("(load)", "(!load)"),
+    ],
+    ids=["operator", "priority", "rule dropped", "two slips"],
+)
+def test_a_near_miss_is_put_right_and_the_edits_are_shown(assessor, wrong):
+    found = search(assessor, wrong)
+    assert (found.verdict, found.kind, found.parent) == ("verified", "search", 1)
+    assert found.edits and all(edit.startswith("line 1") for edit in found.edits)
+
+
+def test_candidates_are_combined_output_by_output(assessor):
+    flag, counter = RIGHT.replace("q + 1", "q * d * 3"), RIGHT.replace("q == 15", "q[0] ^ d[1] ^ d[2]")
+    assert search(assessor, flag, counter).code == RIGHT
+
+
+def test_a_design_far_from_right_is_left_alone_and_no_edit_is_simulated_twice(
+    settings, tmp_path, monkeypatch
+):
+    (tmp_path / "ref.sv").write_text(RIGHT)
+    own = Assessor(Task(SPEC, Oracles(reference=tmp_path / "ref.sv")), Budget(edits=20), settings)
+    judged, judge = [], Checker.judge
+    monkeypatch.setattr(
+        Checker, "judge", lambda self, files: judged.append(files[0].text) or judge(self, files)
+    )
+    assert search(own, f"{HEADER}  assign q = d + 1;\n  assign top = en & load;\nendmodule\n") is None
+    assert len(judged) == len(set(judged)) == 21
+
+
+@trials(max_examples=40)
+@given(st.sampled_from(templates()), st.integers(0, 99), st.integers(0, 10_000))
+def test_any_design_can_be_varied_and_any_damage_mended_or_left(template, seed, place):
+    exercise = template.draw(seed)
+    code, plan = exercise.designs[0], Plan(exercise.top, Interface(), None, Clocking(), frozenset(), ())
+    assert mend(code, plan, compiles=True) == (code, [])
+    for varied in itertools.islice(variations(code, plan, exercise.designs[1:], None), 30):
+        assert varied.startswith(exercise.header)
+        assert not Source(Path(), varied).malformed, varied
+    words = code.split(" ")
+    del words[place % len(words)]
+    mended, done = mend(" ".join(words), plan, compiles=False)
+    assert not Source(Path(), mended).malformed if done else mended == " ".join(words)
