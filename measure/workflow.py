@@ -2,9 +2,10 @@
 
 python measure/workflow.py examples          each example, then the first on ten seeds, as whole processes
 python measure/workflow.py verify            one process, and each further candidate
-python measure/workflow.py verilogeval DIR   30 odd-numbered specs of dataset_spec-to-rtl, with testbenches
+python measure/workflow.py serve [OPTIONS]   eight jobs in a row, and then all at once
 """
 
+import functools
 import json
 import os
 import re
@@ -15,10 +16,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import cassrtl
+import httpx
+
 from cass_verify.checker import Checker, Oracles
 from cass_verify.preprocess import File
 from cassrtl.config import Config
@@ -28,7 +32,6 @@ TESTBENCH = ROOT / "examples/counter/tb.sv"
 COUNTER = """module counter (input clk, rst, en, output logic [7:0] count);
 always @(posedge clk) count <= rst ? 0 : count + en + {};
 endmodule"""
-MAX_TOKENS = 4000
 
 
 def process(*arguments: str | Path) -> tuple[dict[str, Any], float]:
@@ -62,22 +65,32 @@ def verify() -> None:
         print(f"{result.verdict}, each further candidate: {statistics.median(times) * 1000:.0f} ms")
 
 
-def verilogeval(folder: str) -> None:
-    odd = sorted(Path(folder).glob("*_prompt.txt"))[::2]
-    times: dict[bool, list[float]] = {True: [], False: []}
-    for spec in (odd[index * len(odd) // 30] for index in range(30)):
-        testbench = spec.with_name(spec.name.replace("prompt.txt", "test.sv"))
-        result = cassrtl.generate(spec, testbench=testbench, max_tokens=MAX_TOKENS, progress=False)
-        times[result.verdict == "verified"].append(result.seconds)
-        print(spec.stem, result.verdict, result.tokens, result.seconds, result.reason[:100], flush=True)
-    every = statistics.median([*times[True], *times[False]])
-    print(
-        f"{len(times[True])} of 30 verified; median {every} s, {statistics.median(times[True])} s if verified"
-    )
+def serve() -> None:
+    """Each half has a server of its own, so that neither finds the other's prompts already read."""
+    names = ("counter", "edge_detect", "max_pick", "sat_add")
+    command = [sys.executable, "-m", "cassrtl", "serve", "--port=0", "--no-refit", "--rounds=1", "--json"]
+    for together in (False, True):
+        with subprocess.Popen([*command, *sys.argv[2:]], stdout=subprocess.PIPE, text=True) as server:
+            assert server.stdout
+            started = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")
+            headers = {"Authorization": f"Bearer {started['token']}"}
+            with httpx.Client(base_url=f"{started['url']}/api", headers=headers, timeout=None) as client:
+                known = {each["name"]: each["submission"] for each in client.get("examples").json()}
+                jobs = [known[name] | {"seed": seed} for seed in range(2) for name in names]
+                start = time.perf_counter()
+                with ThreadPoolExecutor(len(jobs) if together else 1) as pool:
+                    ends = list(pool.map(functools.partial(served, client), jobs))
+            server.terminate()
+        tokens, verdicts = sum(end["tokens"] for end in ends), Counter(end["verdict"] for end in ends)
+        print(f"together {together}: {time.perf_counter() - start:.1f} s, {tokens} tokens, {dict(verdicts)}")
+
+
+def served(client: httpx.Client, job: dict[str, Any]) -> Any:
+    events = client.get(f"jobs/{client.post('jobs', json=job).json()['id']}/events").text
+    return json.loads(events.strip().rpartition("\n")[2].removeprefix("data: "))["result"]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["CASSRTL_HOME"] = home
-        parts: dict[str, Any] = {"examples": examples, "verify": verify, "verilogeval": verilogeval}
-        parts[sys.argv[1]](*sys.argv[2:])
+        {"examples": examples, "verify": verify, "serve": serve}[sys.argv[1]]()

@@ -11,7 +11,7 @@ from cass_agent.attempt import Attempt, ranked
 from cass_agent.fixing import differences, mend, search
 from cass_agent.plan import make_plan
 from cass_agent.poll import Poll
-from cass_agent.tabulation import complete_table, tabulate
+from cass_agent.tabulation import table_to_write, tabulate
 from cass_agent.task import Budget, Task
 from cass_verify.checker import Checker
 from cass_verify.design import Design
@@ -37,8 +37,10 @@ class Assessor:
         self.plan = make_plan(self.checker.job)
         self.checker.expect(self.plan.interface)
         assert self.checker.job.spec
-        self.table = complete_table(self.checker.job.spec, self.plan)
-        self.can_verify = bool(oracles.testbenches or oracles.reference or oracles.extra or self.table)
+        has_oracle = bool(oracles.testbenches or oracles.reference or oracles.extra)
+        self.table = table_to_write(self.checker.job.spec, self.plan, has_oracle)
+        self.has_complete_table = self.table is not None and not self.table.gaps
+        self.can_verify = has_oracle or self.has_complete_table
         self.poll = Poll(self.design, settings)
         self.results: dict[str, Result] = {}
         """By code, so that no design is simulated twice."""

@@ -17,6 +17,7 @@ STOP = ("```",)
 
 _TEMPLATES = Environment(loader=PackageLoader("cass_agent"), trim_blocks=True, undefined=StrictUndefined)
 _MAX_WARNINGS = 2
+_PLACE = re.compile(r"\b(ERROR|FATAL): .*?:\d+: ")  # in a testbench, which the model never sees
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Prompts:
 
     def repair(self, result: Result) -> str:
         """It begins as `sample` does, so the engine has most of it already."""
-        findings = [result.reason]
+        findings = [_PLACE.sub("", result.reason)]
         mismatch = result.failure.mismatch if result.failure else None
         if mismatch and mismatch.outputs:
             values = ", ".join(f"{k}={v}" for k, v in {**mismatch.inputs, **mismatch.outputs}.items())

@@ -9,17 +9,33 @@ from cass_agent.plan import Plan
 from cass_verify.clocking import named_active_low
 from cass_verify.interface import Interface
 from cass_verify.spec import Behaviour, Rule, Spec
+from cass_verify.spec.behaviour import MAX_WILD_ROWS
 
-__all__ = ["complete_table", "tabulate"]
+__all__ = ["table_to_write", "tabulate"]
 
 _LINE = 90
 _Row = tuple[str, tuple[str, ...]]
 """A pattern of the inputs, and the assignments for it."""
 
 
-def complete_table(spec: Spec, plan: Plan) -> Behaviour | None:
+def table_to_write(spec: Spec, plan: Plan, has_oracle: bool) -> Behaviour | None:
+    """A complete table, or else one that is a fair guess at the whole behaviour.
+
+    Such are a waveform with no clock that shows every input value and, where the user's oracle will judge
+    the design, a table that only lacks some rows.
+    """
     tables = spec.tables_for(plan.interface).behaviours if plan.interface.ports else ()
-    return next((table for table in tables if not table.gaps), None)
+    outputs = {port.name for port in plan.interface.outputs}
+
+    def nearly_complete(table: Behaviour) -> bool:
+        if table.kind != "waveform":
+            return has_oracle and len(table.gaps) == 1 and table.outputs.keys() == outputs
+        timeless = replace(table, kind="truth table")
+        return not (
+            table.clocking.clock or timeless.gaps or len(table.rules) > MAX_WILD_ROWS or timeless.conflict()
+        )
+
+    return next(iter([table for table in tables if not table.gaps] or filter(nearly_complete, tables)), None)
 
 
 def tabulate(table: Behaviour, plan: Plan) -> str:

@@ -28,7 +28,7 @@ class Sample:
     attempts: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
     """The agent's prompts, answers and outcomes."""
     tabled: bool = False
-    """The agent found a complete table in the spec, and so needed no model."""
+    """The spec has a complete table, or the agent's design was written from a table or a waveform."""
 
 
 @dataclass(frozen=True)

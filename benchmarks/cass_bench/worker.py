@@ -141,7 +141,7 @@ class Worker:
             score = await self._simulate(self._benchmark.score_design, problem, solution.code, self._settings)
         verdict = f"{solution.result.verdict}: {solution.result.reason}"
         attempts = [attempt.to_json() for attempt in solution.attempts]
-        tabled = run.assessor.table is not None
+        tabled = run.assessor.has_complete_table or bool(solution.best and solution.best.kind == "table")
         return Sample(_clipped(score), finish=verdict, attempts=attempts, tabled=tabled), solution.tokens
 
     async def _score(self, problem: Problem, answer: str, finish: str = "") -> Sample:

@@ -63,7 +63,7 @@ class Tokenizer:
         whole: str = self._backend.decode([*after, *tokens], skip_special_tokens=False)
         return whole[len(self._backend.decode(list(after), skip_special_tokens=False)) :]
 
-    def render(self, system: str, user: str, answer_start: str, think: bool) -> str:
+    def render(self, system: str, user: str, answer_start: str, think: bool = False) -> str:
         system, user, answer_start = map(self._shield, (system, user, answer_start))
         prompt = self._opening(system, user, think)
         # Some reasoning models' templates open the block whatever they are told.

@@ -58,6 +58,7 @@ def candidate(code, number=1):
         ("negedge rst_n) begin\n    if (!rst_n)", "posedge rst_n) begin\n    if (rst_n)", "clock and reset"),
         ("  end\n", "", "each begin"),
         ("  end\n", "  end\n  end\n", "each begin"),
+        ("if (load)", "if (Load_i)", "corrected a name"),
         ("q <= d;", "q <= d", "semicolon"),
         (TOP, "always_comb full = q == 15; assign top = full;", "declared a signal"),
         (TOP, "always @(posedge clock) top <= q == 15;", "no clock"),

@@ -24,7 +24,7 @@ def truth_table(rng):
 
 
 def state_table(rng):
-    states = ["idle", "wait", "state", "end"]
+    states = ["idle", "wait", "busy", "end"]
     rows = [
         [
             state,
@@ -39,7 +39,7 @@ def state_table(rng):
     kind = rng.choice(("an asynchronous", "a synchronous"))
     return (
         "```verilog\nmodule t (input clk, input rst_n, input go, input stop, output busy);\n```\n\n"
-        f"rst_n is {kind} reset, active low, to the state idle.\n\n"
+        f"rst_n is {kind} reset, active low. Reset puts the machine in state idle.\n\n"
         f"{table(['state', 'go', 'stop', 'next state', 'busy'], rows)}\n"
     )
 
@@ -63,6 +63,16 @@ def test_a_table_with_a_row_missing_is_left_to_the_model(settings):
     run = Run(Task(truth_table(random.Random(0)).rstrip().rpartition("\n")[0]), Budget(), settings)
     run.tabulate()
     assert run.best_so_far().best is None
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("1", "unverified"), ("0", None)])
+def test_a_waveform_that_shows_every_input_value_gives_a_design_but_verifies_nothing(settings, last, verdict):
+    samples = ["0 0 0", "0 1 1", "1 1 0", "1 0 1", f"0 1 {last}"]
+    lines = "".join(f"{5 * n}ns {sample}\n" for n, sample in enumerate(samples))
+    run = Run(Task(f"module t (input a, input b, output y);\n\ntime a b y\n{lines}"), Budget(), settings)
+    run.tabulate()
+    best = run.best_so_far().best
+    assert (best and best.verdict) == verdict
 
 
 def test_the_other_oracles_judge_it_too(settings, scripted, tmp_path):

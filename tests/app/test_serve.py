@@ -205,7 +205,7 @@ def test_the_page_in_a_browser(scripted, tmp_path, own_cache):
     ]
     with serving(model, rounds=1) as client, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=browser, args=quiet).new_page()
-        expect.set_options(timeout=60_000)
+        expect.set_options(timeout=30_000)
         faults, fetched = [], []
         page.on("pageerror", faults.append)
         page.on("console", lambda message: faults.append(message.text))

@@ -9,7 +9,9 @@ from tokenizers import AddedToken, decoders, models, pre_tokenizers, processors
 from tokenizers import Tokenizer as Backend
 from transformers import PreTrainedTokenizerFast
 
+from cass_steering import Request
 from cass_steering.checkpoint import Checkpoint
+from cass_steering.sequence import Sequence
 from cass_steering.tokenizer import Tokenizer
 
 TURNS = "{% for m in messages %}<s>{{ m.role }}:{{ m.content }}</s>{% endfor %}<s>bot:"
@@ -28,6 +30,7 @@ def read(folder):
         (NO_SYSTEM + TURNS, "<s>user:S\n\nU</s><s>bot:A"),
         ("{{ messages[-1].content }}>", "S\n\nU>A"),
         ("{{ strftime_now('%Y') }}{{ messages[0].content }}{{ enable_thinking }}", "2025SFalseA"),
+        ("{{ messages[0].content }}<think>", "S<think>\n</think>\n\nA"),
     ],
 )
 def test_render(template, expected, tiny_model, tmp_path):
@@ -61,3 +64,17 @@ def test_a_sentencepiece_base_model_gets_its_start_token_and_keeps_spaces(tmp_pa
     tokens = tokenizer.encode(tokenizer.render("", "a<s>", ""))
     assert (tokens[0], tokens.count(6)) == (6, 1)
     assert tokenizer.decode([0, 1], after=[1]) == " a"
+
+
+@pytest.mark.parametrize(
+    ("answer", "loops"),
+    [
+        ([7] * 139, False),  # a wide constant
+        ([1, 2, *[7] * 140], True),
+        ([*range(60)] * 2 + [*range(59)], False),
+        ([*range(60)] * 3, True),
+        ([token for n in range(50) for token in (1, 2, 3, n, 4, 5)], False),  # the arms of a case
+    ],
+)
+def test_a_loop_is_a_stretch_said_three_times(answer, loops):
+    assert Sequence(Request("p"), [7] * 200 + answer, 200, 999).loops() == loops

@@ -55,6 +55,19 @@ def test_the_student_is_the_engine_with_its_profile(family, tiny_model, load):
     assert not edit.profile().bias[0, : engine.card.head_size].any()
 
 
+def test_tuning_goes_on_from_a_profile_as_it_stands(tiny_model, load):
+    engine = load(tiny_model()[0])
+    start = Profile.random(engine.card, rank=2, scale=0.5)
+    start = replace(start, origin=start.origin + 1)
+    barely = tune(engine, GROUPS, Recipe(rank=3, rate=1e-6), start=start).profile
+    assert barely.rank == 3
+    np.testing.assert_allclose(
+        logprobs(engine, PROMPT, "yes", barely), logprobs(engine, PROMPT, "yes", start), atol=1e-3
+    )
+    with pytest.raises(ModelError, match="couples layers"):
+        tune(engine, GROUPS, start=replace(start, coupled=True))
+
+
 def test_int8_gradients_follow_exact_ones(tiny_model, load, needs_int8):
     gradients = []
     for precision in ("int8", "fp32"):

@@ -1,6 +1,7 @@
 """Putting right the faults that lint can name."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 
 from pyslang.parsing import TokenKind
@@ -101,6 +102,18 @@ def _nets(draft: Draft, _plan: Plan) -> Iterator[Edit]:
 
 def _read(node: Node) -> set[str]:
     return {name.valueText for name in names(node)}
+
+
+def _misspelled(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    """An undeclared name, where just one that is declared differs only in case or in its mark of direction."""
+
+    def stem(name: str) -> str:
+        return re.sub(r"^[io]_|_[io]$", "", name.lower())
+
+    for name in names(draft.module):
+        alike = [known for known in draft.declared if stem(known) == stem(name.valueText)]
+        if len(alike) == 1 and name.valueText not in draft.declared:
+            yield Edit.replacing(name, alike[0])
 
 
 def _clockless(draft: Draft, _plan: Plan) -> Iterator[Edit]:
@@ -235,6 +248,7 @@ _SYNTAX: dict[str, _Fix] = {"matched each begin with an end": _blocks, "added a 
 _COMPILING: dict[str, _Fix] = {
     "removed a second declaration": _redeclared,
     "took `assign` out of a process": _procedural_assigns,
+    "corrected a name": _misspelled,
     "corrected a signal's kind, wire or logic": _nets,
     "made a process with no clock combinational": _clockless,
     "declared a signal": _undeclared,

@@ -188,5 +188,6 @@ def _history_routes(app: FastAPI, jobs: Jobs) -> None:
     @app.post("/api/profiles/rollback")
     def roll_back() -> dict[str, Any]:
         """Undo the last change of the model's active profile. Jobs that have been submitted keep theirs."""
-        profiles.roll_back(fingerprint(model) or model)
+        own = profiles.of_model(model, fingerprint(model))
+        profiles.roll_back(own[0].weights if own else "")
         return history()

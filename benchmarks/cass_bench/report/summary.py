@@ -55,10 +55,10 @@ def _method(entries: Sequence[Entry], problems: Sequence[Problem], stubs: set[st
     sound = {name: passed for name, passed in results.items() if name not in stubs}
     tabled = {entry.problem for entry in entries if any(sample.tabled for sample in entry.samples)}
     by_table = {
-        "with a complete table": {name: results[name] for name in results if name in tabled},
-        "with no complete table": {name: results[name] for name in results if name not in tabled},
+        "fixed by a table": {name: results[name] for name in results if name in tabled},
+        "with no such table": {name: results[name] for name in results if name not in tabled},
         **{
-            f"{half} half, no complete table": {n: some[n] for n in some if n not in tabled}
+            f"{half} half, with no such table": {n: some[n] for n in some if n not in tabled}
             for half, some in halves.items()
         },
     }

@@ -12,8 +12,6 @@ from cass_verify.verdict import Mismatch
 
 __all__ = ["Conduct", "Course"]
 
-_CYCLES = 400
-
 
 @dataclass(frozen=True)
 class Conduct:
@@ -28,10 +26,10 @@ class Conduct:
 class Course:
     """One sequence of inputs, made for `design`, that any design with its ports can be put through."""
 
-    def __init__(self, design: Design, settings: Settings) -> None:
+    def __init__(self, design: Design, settings: Settings, cycles: int = 400) -> None:
         self._plan, self._settings = make_plan(design), settings
         writer = StimulusWriter(self._plan, constants(design), seed=0)
-        writer.mixed(_CYCLES)
+        writer.mixed(cycles)
         self._stimulus = writer.finish()
 
     def run(self, design: Design) -> Conduct | None:

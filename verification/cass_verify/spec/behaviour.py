@@ -12,6 +12,7 @@ __all__ = [
     "MAX_INPUT_BITS",
     "MAX_ROWS",
     "MAX_TRANSITIONS",
+    "MAX_WILD_ROWS",
     "Behaviour",
     "Conflict",
     "Kind",

@@ -14,7 +14,7 @@ const marked = word => make("span", {className: word}, word);
 
 function fill(id, headings, rows, otherwise = "") {
   const row = (tag, cells) => make("tr", {}, ...cells.map(cell => make(tag, {}, cell ?? "")));
-  $(id).replaceChildren(...(rows.length ? [row("th", headings), ...rows.map(cells => row("td", cells))] : [row("th", [otherwise])]));
+  $(id).replaceChildren(...(rows.length ? [...(headings ? [row("th", headings)] : []), ...rows.map(cells => row("td", cells))] : [row("th", [otherwise])]));
 }
 
 async function call(path, options = {}) {
@@ -90,7 +90,7 @@ async function show(job) {
   if (!result?.design) return;
   $("code").textContent = result.code ?? `The design is in ${result.design}`;
   $("files").replaceChildren(...job.files.map(name => make("button", {onclick: guarded(() => save(job, name))}, `↓ ${name}`)));
-  fill("checks", ["check", "", ""], result.checks.map(check => [check.name, marked(check.status),
+  fill("checks", null, result.checks.map(check => [check.name, marked(check.status),
     make("div", {}, check.detail, ...(check.warnings ?? []).map(text => make("div", {className: "warning"}, text)))]));
   if (job.files.includes("wave.vcd")) {
     // The report is our own page, in which every value is already escaped.
