@@ -1,4 +1,4 @@
-"""Stream specs of designs that the shipped profile never saw through `generate`, and refit whenever one is due.
+"""Stream designs that the shipped profile never saw through `generate`, and refit whenever one is due.
 
 python measure/replay.py FOLDER [SPECS [MODEL]]
 

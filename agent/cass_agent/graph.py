@@ -22,8 +22,8 @@ from cass_agent.attempt import Attempt, ranked
 from cass_agent.refresh.schedule import is_due
 from cass_agent.retrieval import nearest
 from cass_agent.rounds import MIN_ANSWER, Order, next_round, orders, repairs_pay
+from cass_agent.task import TooLong
 from cass_agent.workshop import Workshop
-from cass_verify.verdict import CannotJudge
 
 __all__ = ["STEPS_A_ROUND", "WORKFLOW", "State", "attempts_in"]
 
@@ -49,12 +49,12 @@ async def plan(state: State, runtime: Runtime[Workshop]) -> State:
     prompt = shop.prompts.sample()
     size, model = shop.generator.count_tokens(prompt), shop.generator
     if size + MIN_ANSWER > model.context_length:
-        raise CannotJudge(
+        raise TooLong(
             f"the spec takes {size:,} tokens, and {model.name} can hold {model.context_length:,}; "
             "shorten it, or split it by module"
         )
     if size + MIN_ANSWER > shop.budget.max_tokens:
-        raise CannotJudge(
+        raise TooLong(
             f"the spec alone takes {size:,} of the {shop.budget.max_tokens:,} tokens allowed; "
             "shorten it, or raise --max-tokens"
         )

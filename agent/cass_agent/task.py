@@ -7,11 +7,15 @@ from cass_agent.attempt import Attempt
 from cass_verify.job import Oracles
 from cass_verify.verdict import CannotJudge, Result
 
-__all__ = ["MAX_CANDIDATES", "PARTS", "Budget", "Solution", "Task"]
+__all__ = ["MAX_CANDIDATES", "PARTS", "Budget", "Solution", "Task", "TooLong"]
 
 MAX_CANDIDATES = 256
 PARTS = ("tables", "mending", "repair", "retrieval")
 """Of the workflow, that can be turned off."""
+
+
+class TooLong(CannotJudge):
+    """The spec leaves this model no room to answer."""
 
 
 @dataclass(frozen=True)

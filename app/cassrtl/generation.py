@@ -10,6 +10,7 @@ from typing import Any
 
 from cass_agent import Generator, Run, Task
 from cass_agent.store import Record
+from cass_agent.task import TooLong
 from cass_agent.workshop import Observer
 from cass_steering import ModelError
 from cass_verify.job import Oracles
@@ -17,7 +18,7 @@ from cass_verify.preprocess import File
 from cass_verify.report import evidence
 from cass_verify.verdict import CannotJudge, Result, Verdict
 from cassrtl import places
-from cassrtl.config import Config
+from cassrtl.config import Config, is_remote
 from cassrtl.inputs import Paths, Text, as_file, as_paths
 from cassrtl.models import load_generator, load_profile, with_model
 from cassrtl.output import OutputFolder
@@ -164,12 +165,16 @@ class Generation:
                 self.record.begin(run.plan.top, name, self._profiles[name], run.task.spec, self.request())
                 run.keep_in(self.record)
             try:
-                finished = not model or wait(run.solve(model, profile, 0.5 if config.escalate else 1), stop)
+                finished = True
+                with contextlib.suppress(*[TooLong] * bool(config.escalate)):
+                    finished = not model or wait(
+                        run.solve(model, profile, 0.5 if config.escalate else 1), stop
+                    )
                 del model  # so that the next has its memory
                 if finished and config.escalate and not run.solved:
                     finished = self._escalate(run, replace(config, model=config.escalate, profile=None), stop)
             except (CannotJudge, ModelError) as error:
-                return self._broken_off(run, name, inputs, error)
+                raise self._broken_off(run, name, inputs, error) from None
             return self._conclude(run, name, inputs, finished)
 
     def _escalate(self, run: Run, config: Config, stop: threading.Event | None) -> bool:
@@ -177,16 +182,15 @@ class Generation:
         self._profiles[model.name] = profile.id if profile else None
         return wait(run.solve(model, profile), stop)
 
-    def _broken_off(self, run: Run, model: str, inputs: list[Path], error: Exception) -> Generated:
+    def _broken_off(self, run: Run, model: str, inputs: list[Path], error: Exception) -> Exception:
         """A model that fails midway, as a server can, leaves the best design so far and a run to resume."""
-        if isinstance(error, ModelError) and self.record and run.best_so_far().best:
+        if isinstance(error, ModelError | TooLong) and run.best_so_far().best:
             best = self._conclude(run, model, inputs, finished=False)
-            error = ModelError(
-                f"{error}. The best so far is {best.design}; to go on: cassrtl runs resume {best.run}"
-            )
+            onward = f"; to go on: cassrtl runs resume {best.run}" * bool(best.run)
+            error = ModelError(f"{error}. The best so far is {best.design}{onward}")
         elif self.record:
             self.record.finish(Generated(Verdict.ERROR, str(error), run=self.record.id).to_json())
-        raise error
+        return error
 
     def _conclude(self, run: Run, model: str, inputs: list[Path], finished: bool) -> Generated:
         solution = run.best_so_far()
@@ -205,7 +209,7 @@ class Generation:
             interrupted=not finished,
             origin=best.kind if best else None,
             edits=tuple(best.edits) if best else (),
-            refit_due=run.refit_due,
+            refit_due=run.refit_due and not is_remote(model),
         )
         if best:
             name = f"{run.plan.top}.sv"

@@ -41,7 +41,8 @@ def test_its_commands_parse_and_its_links_lead_somewhere(page):
             command = command.commands[words.pop(0)]
         command.make_context(line, words)
     for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        assert (path := page.parent / target if target else page).exists(), target
+        path = page.parent / target if target else page
+        assert path.exists(), target
         titles = re.findall(r"^#+ (.*)", path.read_text(), re.M) if heading else []
         assert not heading or heading in [
             re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles

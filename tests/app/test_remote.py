@@ -105,6 +105,10 @@ def test_only_a_spec_that_the_first_model_cannot_solve_is_escalated(mock, script
     result = generate(generator=wrong, **options)
     assert (result.verdict, result.model, result.candidates) == ("verified", "openai:big", 2)
 
+    cramped = scripted(str)
+    cramped.context_length = 50
+    assert generate(generator=cramped, **options).verdict == "verified"
+
     mock.replies = [400, RIGHT]
     broken = generate(generator=wrong, **options)
     assert "The best so far is" in broken.reason

@@ -105,7 +105,7 @@ def _read(node: Node) -> set[str]:
 
 
 def _misspelled(draft: Draft, _plan: Plan) -> Iterator[Edit]:
-    """An undeclared name, where just one that is declared differs only in case or in its mark of direction."""
+    """An undeclared name, where just one declared differs only in case or in its mark of direction."""
 
     def stem(name: str) -> str:
         return re.sub(r"^[io]_|_[io]$", "", name.lower())

@@ -1,5 +1,6 @@
 """`cassrtl generate`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -63,5 +64,5 @@ def conclude_run(result: "cassrtl.Generated", as_json: bool) -> NoReturn:
             result.run
         )
     if result.refit_due:
-        footer += "\nEnough specs have been solved to improve the profile: run `cassrtl refit`."
+        footer += f"\nA refit is due: cassrtl refit --model {shlex.quote(result.model or '')}"
     conclude(result, as_json, footer, INTERRUPTED if result.interrupted else None)
