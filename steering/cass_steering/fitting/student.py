@@ -18,7 +18,7 @@ from ..weights import Weights
 from .readings import Head
 
 _SEGMENT = 192  # tokens of an answer at a time: for a 2B model, each keeps about 10 MB for its gradient
-_COPIES = 2.2  # of the int8 weights' size: their transposes, and what the gradients keep
+_COPIES = 3  # of the int8 weights' size: their transposes, and what the gradients keep
 _PROMPTS_KEPT = 8  # for the openings that later prompts share with them
 
 
