@@ -16,7 +16,7 @@ from cass_agent.profiles import Profiles
 from cass_steering import ModelCard, Profile
 from cass_verify.verdict import CannotJudge
 from cassrtl import models, places
-from cassrtl.config import Config
+from cassrtl.config import DEFAULT_MODEL, Config
 
 CARD = ModelCard("m", "0", layers=2, heads=2, head_size=8)
 
@@ -96,16 +96,28 @@ def test_the_best_profile_must_beat_no_steering_and_the_active_one():
     assert Calibration([fit(0, 7)], [fit(2, 7)]).best == fit(2, 7)
 
 
-def test_each_model_has_its_own_active_profile_and_listing_writes_nothing(
-    invoke,
-):
-    assert invoke("profile", "list", "--json") == {"active": None, "profiles": []}
+def test_each_model_has_its_own_active_profile_and_listing_writes_nothing(invoke):
+    shipped = models.load_profile(Config(DEFAULT_MODEL))
+    assert invoke("profile", "list", "--json")["active"] == shipped.id
     assert not Path(os.environ["CASSRTL_HOME"]).exists()
     store = Profiles(places.home())
     for weights in ("a", "b"):
         store.add(profile := Profile.random(ModelCard("m", weights, 2, 2, 8)), 1, {})
         store.use(store.entry(profile.id))
-    assert [(entry.weights, entry.active) for entry in store.entries()] == [("b", True), ("a", True)]
+    assert [(entry.weights, entry.active) for entry in store.of_model("m", None)] == [
+        ("b", True),
+        ("a", True),
+    ]
     assert store.latest_choice() == profile.id
     with pytest.raises(CannotJudge, match="there is no profile nonesuch; see `cassrtl profile list`"):
         invoke("profile", "use", "nonesuch")
+
+    store.add(own := Profile.random(ModelCard(DEFAULT_MODEL, shipped.fingerprint, 2, 2, 8)), 1, {})
+    for step, active in [
+        (["use", own.id], own),
+        (["use", shipped.id], shipped),
+        (["rollback"], own),
+        (["rollback"], shipped),
+    ]:
+        assert invoke("profile", *step, "--json") == {"active": active.id}
+        assert models.load_profile(Config(DEFAULT_MODEL)) == active

@@ -103,7 +103,9 @@ def test_the_wheel_holds_all_that_the_checkout_does(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site := tmp_path / "site")
     for package in ROOT.glob("*/cass*/__init__.py"):
-        files = (path for path in package.parent.rglob("*") if path.is_file() and path.suffix != ".pyc")
+        files = (
+            path for path in package.parent.rglob("*") if path.is_file() and path.parent.name != "__pycache__"
+        )
         assert all((site / path.relative_to(package.parents[1])).exists() for path in files)
     listed = json.loads(cassrtl(["profile", "list", "--json"], tmp_path, PYTHONPATH=str(site)).stdout)
     [active] = [profile for profile in listed["profiles"] if profile["id"] == listed["active"]]

@@ -53,14 +53,17 @@ app()"""
 def test_each_method_gets_its_profile_and_budget(invoke, scripted, solver, monkeypatch, tmp_path):
     profile = Profile.random(ModelCard("scripted", "0", layers=2, heads=2, head_size=8))
     profile.save(tmp_path / "profile")
-    monkeypatch.setattr(command, "load_engine", lambda config: scripted(solver(1)))
+    monkeypatch.setattr(command, "load_generator", lambda config: scripted(solver(1)))
     options = ["--model", "scripted", "--profile", tmp_path / "profile", "--problems", "*1_add"]
-    methods = [f"--method={name}" for name in ("base", "steered", "random", "agent")]
+    methods = [f"--method={name}" for name in ("base", "three-shot", "steered", "random", "agent")]
     shown = invoke(*options, *methods, "--max-tokens", 5000)
     assert "best of many, testbench in the loop" in shown
     recorded = {name: m["settings"] for name, m in json.loads(invoke(*options, "--json"))["methods"].items()}
     assert [recorded[name]["profile"] for name in ("base", "steered", "agent")] == [None, *[profile.id] * 2]
     assert recorded["random"]["profile"] not in (None, profile.id)
+    with Journal(tmp_path / "run") as journal:
+        shots = {method: entry.prompt.count("endmodule") for (method, _), entry in journal.entries.items()}
+    assert (recorded["three-shot"]["profile"], shots["three-shot"] - shots["base"]) == (None, 3)
     assert recorded["agent"]["max_tokens"] == 5000
     with pytest.raises(CannotJudge, match="the method cass needs a cass profile for scripted"):
         invoke(*options, "--method=cass")
@@ -71,8 +74,11 @@ def test_each_method_gets_its_profile_and_budget(invoke, scripted, solver, monke
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--method", "best"], "there is no method best; the methods are base, iti"),
-        (["--method", "steered"], "the method steered needs a profile for .*; name one with --profile"),
+        (["--method", "best"], "there is no method best; the methods are base, three-shot, iti"),
+        (
+            ["--method", "steered", "--model", "a/b"],
+            "the method steered needs a profile for .*; name one with --profile",
+        ),
         (["--task", "v3"], "verilogeval has no task v3"),
         (["--workers", "2"], "add --ray ADDRESS"),
         (["--solutions", "absent.jsonl"], "cannot read absent.jsonl"),

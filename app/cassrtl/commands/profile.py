@@ -81,10 +81,8 @@ def list_profiles(as_json: Json = False) -> None:
     entries = _store().entries()
     if as_json:
         print_json({"active": _store().latest_choice(), "profiles": list(map(describe, entries))})
-    elif entries:
-        show_profiles(entries)
     else:
-        print("No profiles yet. `cassrtl calibrate` fits one.")
+        show_profiles(entries)
 
 
 @app.command()
