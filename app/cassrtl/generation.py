@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cass_agent import Generator, Run, Task
 from cass_agent.store import Record
@@ -24,6 +24,9 @@ from cassrtl.models import load_generator, load_profile, with_model
 from cassrtl.output import OutputFolder
 from cassrtl.progress import Progress
 from cassrtl.waiting import wait
+
+if TYPE_CHECKING:
+    from cass_steering import Profile
 
 __all__ = ["Generated", "Generation", "generate", "resume"]
 
@@ -155,9 +158,8 @@ class Generation:
             run.tabulate()
             model = None if run.solved else self.generator or load_generator(config)
             if model and not self.generator:
-                profile = profile or load_profile(
-                    config
-                )  # Only now are its weights surely there to be known.
+                # Only now are its weights surely there to be known.
+                profile = profile or load_profile(config)
             name = model.name if model else config.model
             self._profiles[name] = profile.id if profile and model else None
             if not self.record and not config.no_record:
@@ -165,17 +167,23 @@ class Generation:
                 self.record.begin(run.plan.top, name, self._profiles[name], run.task.spec, self.request())
                 run.keep_in(self.record)
             try:
-                finished = True
-                with contextlib.suppress(*[TooLong] * bool(config.escalate)):
-                    finished = not model or wait(
-                        run.solve(model, profile, 0.5 if config.escalate else 1), stop
-                    )
+                finished = not model or self._first_turn(run, model, profile, stop)
                 del model  # so that the next has its memory
                 if finished and config.escalate and not run.solved:
                     finished = self._escalate(run, replace(config, model=config.escalate, profile=None), stop)
             except (CannotJudge, ModelError) as error:
                 raise self._broken_off(run, name, inputs, error) from None
             return self._conclude(run, name, inputs, finished)
+
+    def _first_turn(
+        self, run: Run, model: Generator, profile: "Profile | None", stop: threading.Event | None
+    ) -> bool:
+        if not self.config.escalate:
+            return wait(run.solve(model, profile), stop)
+        try:
+            return wait(run.solve(model, profile, share=0.5), stop)
+        except TooLong:
+            return True
 
     def _escalate(self, run: Run, config: Config, stop: threading.Event | None) -> bool:
         model, profile = load_generator(config), load_profile(config)
