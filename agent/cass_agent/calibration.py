@@ -78,9 +78,7 @@ def calibrate(
         if syllabus.only_best_heads:
             recipe = dataclasses.replace(recipe, heads=tuple(best_heads(readings)))
     if "tuned" in syllabus.methods:
-        groups = curriculum.groups(
-            curriculum.lessons("train", syllabus.tasks, repairs=True), mutants=int(recipe.contrast > 0)
-        )
+        groups = curriculum.groups(curriculum.course(syllabus.tasks), mutants=int(recipe.contrast > 0))
         tuned = tune(engine, groups, recipe, 60 * syllabus.minutes, saves, progress)
         facts = {"tasks": tuned.groups, "tokens": tuned.tokens, "recipe": dataclasses.asdict(recipe)}
         fitted.append((tuned.profile, tuned.groups, facts))

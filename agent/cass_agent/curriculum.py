@@ -1,8 +1,10 @@
 """The library as one model meets it: groups to fit on, and held-out tasks to be scored on."""
 
+import bisect
 import functools
 import itertools
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import as_completed
 
@@ -30,15 +32,26 @@ class Curriculum:
         )
         self._passes = functools.cache(lambda exercise, code: examiner(exercise).passes(code))
 
-    def lessons(self, split: Split, count: int, repairs: bool = False) -> list[Lesson]:
-        """Every template comes once before any comes again. With `repairs`, some are to repair a mutant."""
+    def lessons(self, split: Split, count: int) -> list[Lesson]:
+        """Every template comes once before any comes again."""
         rng, every = random.Random(f"{self._seed} {split}"), list(templates(split))
         shuffled = (template for _ in itertools.count() for template in rng.sample(every, len(every)))
         drawn = (template.draw(rng.getrandbits(24)) for template in itertools.islice(shuffled, count))
+        return [lesson(exercise, self._generator) for exercise in drawn]
+
+    def course(self, count: int) -> list[Lesson]:
+        """Training lessons for tuning, of which some are to repair a mutant.
+
+        The families have equal shares. Within one, a template half as long comes four times as often: a long
+        one costs more, and a small model learns from it to declare signals that it then misuses.
+        """
+        rng, every, shares = random.Random(f"{self._seed} course"), templates("train"), _shares()
+        # Evenly spaced, so that no template has more than its share by luck.
+        offset = rng.random()
+        chosen = [every[bisect.bisect(shares, shares[-1] * (n + offset) / count)] for n in range(count)]
+        drawn = (template.draw(rng.getrandbits(24)) for template in rng.sample(chosen, count))
         return [
-            lesson(
-                exercise, self._generator, self._faulty(exercise) if repairs and n % _REPAIR == 0 else None
-            )
+            lesson(exercise, self._generator, None if n % _REPAIR else self._faulty(exercise))
             for n, exercise in enumerate(drawn, 1)
         ]
 
@@ -95,3 +108,14 @@ class Curriculum:
             for job in jobs:
                 job.cancel()
         return [outcomes[job.future] for job in jobs]
+
+
+@functools.cache
+def _shares() -> list[float]:
+    """Of a course, summed over the training templates in their order."""
+    drawn = [template.draw(0) for template in templates("train")]
+    weights = [(each.family, (len(each.spec) + len(each.designs[0])) ** -2) for each in drawn]
+    totals: dict[str, float] = defaultdict(float)
+    for family, weight in weights:
+        totals[family] += weight
+    return list(itertools.accumulate(weight / totals[family] for family, weight in weights))

@@ -51,7 +51,7 @@ def test_the_student_is_the_engine_with_its_profile(family, tiny_model, load):
         np.testing.assert_allclose(student.logprobs(prompt, "an answer").detach(), expected, atol=1e-4)
     long = "an answer of more than one segment, " * 7
     expected = logprobs(engine, PROMPT, long, edit.profile())
-    np.testing.assert_allclose(student.learn(PROMPT, long, 1), expected, atol=1e-4)
+    np.testing.assert_allclose(student.learn(PROMPT, long, lambda _: 1), expected, atol=1e-4)
     assert not edit.profile().bias[0, : engine.card.head_size].any()
 
 
@@ -73,9 +73,22 @@ def test_int8_gradients_follow_exact_ones(tiny_model, load, needs_int8):
     for precision in ("int8", "fp32"):
         engine = load(tiny_model()[0], precision)
         edit = TunedEdit(engine.card, 2, None, 0)
-        Student(engine, edit).learn(PROMPT, "an answer", 1)
+        Student(engine, edit).learn(PROMPT, "an answer", lambda _: 1)
         gradients.append(torch.cat([edit.bias.grad.flatten(), edit.write.grad.flatten()]))
     assert 0 < (gradients[0] - gradients[1]).norm() < 0.08 * gradients[1].norm()
+
+
+def test_weighing_by_a_power_of_the_probability_climbs_that_power(engine):
+    def gradient(fill):
+        edit = TunedEdit(engine.card, 2, None, 0)
+        fill(Student(engine, edit))
+        return edit.bias.grad
+
+    weighed = gradient(lambda student: student.learn(PROMPT, "an answer", lambda chance: chance**0.4))
+    direct = gradient(
+        lambda student: (-(0.4 * next(student._segments(PROMPT, "an answer"))).exp().sum() / 0.4).backward()
+    )
+    assert (weighed - direct).norm() < 1e-3 * direct.norm()
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -13,7 +13,7 @@ from cass_verify.settings import Settings
 
 __all__ = ["closed_form", "continued"]
 
-_RECIPE = Recipe(passes=2, rate=0.5)
+_RECIPE = Recipe(batch=2, passes=2, rate=0.5)
 _LIBRARY_GROUPS = 16  # for the closed form: a run stops at one right design, and scoring heads takes two
 _READINGS_KEPT = 200
 
@@ -29,7 +29,7 @@ def continued(
 ) -> Profile:
     """The tuned edit, from where the active profile stands. A third of its tasks are the library's."""
     curriculum = Curriculum(engine, settings, seed, progress)
-    rehearsed = curriculum.groups(curriculum.lessons("train", max(2, len(groups) // 2), repairs=True))
+    rehearsed = curriculum.groups(curriculum.course(max(2, len(groups) // 2)))
     start = None if active is None or active.coupled else active
     return tune(
         engine, [*groups, *rehearsed], _RECIPE, saves=cache / "tuning", progress=progress, start=start

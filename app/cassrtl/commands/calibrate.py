@@ -36,10 +36,13 @@ def calibrate(
         typer.Option(metavar="M", help="cass, iti or tuned. Repeatable. Default: cass and tuned."),
     ] = None,
     labelled: Labelled = 120,
-    tasks: Annotated[int, typer.Option(metavar="N", min=1, max=_MAX_TASKS, help="Tasks to tune on.")] = 300,
+    tasks: Annotated[int, typer.Option(metavar="N", min=1, max=_MAX_TASKS, help="Tasks to tune on.")] = 560,
     held_out: HeldOut = 100,
     minutes: Annotated[float | None, typer.Option(metavar="N", min=0.001, help="Tune for no longer.")] = None,
     rank: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="Of the tuned edit.")] = 8,
+    focus: Annotated[
+        float, typer.Option(metavar="Q", min=0, max=1, help="How little an unlikely token teaches.")
+    ] = 0.4,
     contrast: Annotated[
         float, typer.Option(metavar="W", min=0, help="The weight of right against wrong.")
     ] = 0,
@@ -53,7 +56,7 @@ def calibrate(
     from cass_agent.profiles import Profiles
     from cass_steering.fitting import Recipe
 
-    recipe = Recipe(rank, contrast=contrast, seed=config.seed or 0)
+    recipe = Recipe(rank, focus=focus, contrast=contrast, seed=config.seed or 0)
     syllabus = Syllabus(
         method or ("cass", "tuned"), labelled, tasks, held_out, minutes or math.inf, recipe, best_heads
     )

@@ -1,6 +1,6 @@
 """The frozen model with an edit that gradients can reach."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -87,11 +87,14 @@ class Student:
         for index, layer in enumerate(self._model.base_model.layers):
             layer.self_attn.o_proj.register_forward_pre_hook(partial(self._at_heads, index))
 
-    def learn(self, prompt: str, answer: str, weight: float) -> Tensor:
-        """Add the gradient of `weight` times the answer's negative log probability. Returns `logprobs`."""
+    def learn(self, prompt: str, answer: str, weight: Callable[[Tensor], Tensor | float]) -> Tensor:
+        """Add the gradient of each token's negative log probability, times `weight` of that probability.
+
+        Returns `logprobs`.
+        """
         parts = []
         for part in self._segments(prompt, answer):
-            (-weight * part.sum()).backward()
+            (-weight(part.detach().exp()) * part).sum().backward()
             parts.append(part.detach())
         return torch.cat(parts)
 

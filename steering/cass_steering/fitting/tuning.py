@@ -16,6 +16,8 @@ from .groups import Group, Progress, quiet
 from .readings import Head
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from .student import Student
 
 _VERSION = 1  # of the saved state
@@ -27,10 +29,15 @@ _SAVE_SECONDS = 30
 @dataclass(frozen=True)
 class Recipe:
     rank: int = 8
-    batch: int = 2
+    batch: int = 4
     passes: int = 1
     rate: float = 1.0
     """A factor on the learning rates."""
+    focus: float = 0.4
+    """A token counts by its probability to this power, so that 0 is plain likelihood.
+
+    What the model could not have foreseen, such as a name that an answer makes up, then teaches it little.
+    """
     contrast: float = 0.0
     """The weight of softplus(log p(wrong) - log p(right)), for a group's first wrong answer."""
     heads: tuple[Head, ...] | None = None
@@ -38,8 +45,11 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if min(self.rank, self.batch, self.passes) < 1 or not (self.rate > 0 and self.contrast >= 0):
-            raise ValueError("rank, batch, passes and rate must be above 0, and contrast at least 0")
+        positive = min(self.rank, self.batch, self.passes) >= 1 and self.rate > 0
+        if not (positive and self.focus >= 0 and self.contrast >= 0):
+            raise ValueError(
+                "rank, batch, passes and rate must be above 0, and focus and contrast at least 0"
+            )
 
 
 @dataclass(frozen=True)
@@ -109,15 +119,15 @@ def tune(
         for parameters, rate in zip(optimiser.param_groups, _RATES.values(), strict=True):
             parameters["lr"] = rate * recipe.rate * min(1, 2 * (1 - done))
         optimiser.zero_grad()
-        loss, tokens = _backward(student, batches[len(losses)], recipe.contrast)
+        logprobs = torch.cat([_backward(student, group, recipe) for group in batches[len(losses)]])
         for parameter in edit.parameters():
             assert parameter.grad is not None
-            parameter.grad /= tokens
+            parameter.grad /= len(logprobs)
         if not torch.nn.utils.clip_grad_norm_(edit.parameters(), 1.0).isfinite():
             raise ModelError("tuning met a gradient that is not a number; lower the rate")
         optimiser.step()
-        losses.append(loss / tokens)
-        state["tokens"] += tokens
+        losses.append(-float(logprobs.mean()))
+        state["tokens"] += len(logprobs)
         state["seconds"] += time.monotonic() - began
         if time.monotonic() - saved > _SAVE_SECONDS:
             save()
@@ -127,17 +137,11 @@ def tune(
     return Tuned(edit.profile(), tuple(losses), min(len(losses) * recipe.batch, len(groups)), state["tokens"])
 
 
-def _backward(student: "Student", batch: Sequence[Group], contrast: float) -> tuple[float, int]:
-    """Returns the right answers' summed loss, and their number of tokens."""
-    total, tokens = 0.0, 0
-    for group in batch:
-        push = 0.0
-        if contrast and group.wrong:
-            right, wrong = (
-                student.logprobs(group.prompt, side[0]).sum() for side in (group.right, group.wrong)
-            )
-            push = contrast * float((wrong - right).sigmoid())  # the slope of softplus
-            student.learn(group.prompt, group.wrong[0], -push)
-        logprobs = student.learn(group.prompt, group.right[0], 1 + push)
-        total, tokens = total - float(logprobs.sum()), tokens + len(logprobs)
-    return total, tokens
+def _backward(student: "Student", group: Group, recipe: Recipe) -> "Tensor":
+    """Returns the log probability of each token of the right answer."""
+    push = 0.0
+    if recipe.contrast and group.wrong:
+        right, wrong = (student.logprobs(group.prompt, side[0]).sum() for side in (group.right, group.wrong))
+        push = recipe.contrast * float((wrong - right).sigmoid())  # the slope of softplus
+        student.learn(group.prompt, group.wrong[0], lambda _: -push)
+    return student.learn(group.prompt, group.right[0], lambda chance: chance**recipe.focus + push)
