@@ -3,7 +3,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import settings as trials
 from hypothesis import strategies as st
 
@@ -62,6 +62,7 @@ def candidate(code, number=1):
         ("q <= d;", "q <= d", "semicolon"),
         (TOP, "always_comb full = q == 15; assign top = full;", "declared a signal"),
         (TOP, "always @(posedge clock) top <= q == 15;", "no clock"),
+        (TOP, "logic [3:0] word [0:3]; assign word = q; assign top = word == 15;", "one word"),
         ("q == 15", "q inside {[15:20], 16}", "inside"),
         (TOP, "enum {LOW, HIGH} s; always_comb s = q == 15 ? HIGH : LOW; assign top = s;", "enum"),
         (TOP, f"{TOP} assign q = d;", "second driver"),
@@ -101,9 +102,10 @@ LOAD, COUNT = "if (load) q <= d;", "if (en && !top) q <= q + 1;"
         RIGHT.replace("q + 1", "q - 1"),
         RIGHT.replace(LOAD, "@").replace(COUNT, LOAD).replace("else @", f"else {COUNT}"),
         RIGHT.replace("en && !top", "!top"),
+        RIGHT.replace("q <= d", "q <= d ^ {4{en}}"),
         RIGHT.replace("q + 1", "q - 1").replace("(load)", "(!load)"),
     ],
-    ids=["operator", "priority", "rule dropped", "two slips"],
+    ids=["operator", "priority", "rule dropped", "term too many", "two slips"],
 )
 def test_a_near_miss_is_put_right_and_the_edits_are_shown(assessor, wrong):
     found = search(assessor, wrong)
@@ -131,6 +133,7 @@ def test_a_design_far_from_right_is_left_alone_and_no_edit_is_simulated_twice(
 
 @trials(max_examples=40)
 @given(st.sampled_from(templates()), st.integers(0, 99), st.integers(0, 10_000))
+@example(next(each for each in templates() if each.name == "negated_checksum"), 0, 0)
 def test_any_design_can_be_varied_and_any_damage_mended_or_left(template, seed, place):
     exercise = template.draw(seed)
     code, plan = exercise.designs[0], Plan(exercise.top, Interface(), None, Clocking(), frozenset(), ())

@@ -156,6 +156,19 @@ def _type_from(assignment: Node, draft: Draft) -> str:
     )
 
 
+def _needless_arrays(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    """An array that is read or written as if it were one word."""
+    whole = {use.identifier.valueText for use in find(draft.module, SyntaxKind.IdentifierName)}
+    for declaration in draft.declarations:
+        for declarator in draft.declarators(declaration):
+            if (
+                len(declarator.dimensions)
+                and not declarator.initializer
+                and declarator.name.valueText in whole
+            ):
+                yield Edit.replacing(declarator, declarator.name.valueText)
+
+
 def _enums(draft: Draft, _plan: Plan) -> Iterator[Edit]:
     """Icarus refuses `?:` of an enum's values, and arithmetic on one."""
     for enum in find(draft.module, SyntaxKind.EnumType):
@@ -252,6 +265,7 @@ _COMPILING: dict[str, _Fix] = {
     "corrected a signal's kind, wire or logic": _nets,
     "made a process with no clock combinational": _clockless,
     "declared a signal": _undeclared,
+    "made an array one word": _needless_arrays,
     "wrote an enum as constants": _enums,
     "wrote `inside` as comparisons": _insides,
     "dropped a qualifier of `if`": _qualifiers,

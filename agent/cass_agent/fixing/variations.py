@@ -21,10 +21,11 @@ _Variation = tuple[float, Node, Sequence[Edit]]
 _SUSPECT = 4  # times as likely, for a part that can affect the output that was wrong
 _MAX_VARIATIONS = 5000
 _JOINS = [
-    getattr(SyntaxKind, f"{name}Expression") for name in ("LogicalAnd", "LogicalOr", "BinaryAnd", "BinaryOr")
+    getattr(SyntaxKind, f"{name}Expression")
+    for name in ("LogicalAnd", "LogicalOr", "BinaryAnd", "BinaryOr", "BinaryXor")
 ]
 _STEPS = (SyntaxKind.AddExpression, SyntaxKind.SubtractExpression)
-_SIMPLE = ("IdentifierName", "IdentifierSelectName", "Parenthesized", "Integer", "Unary", "Concatenation")
+_SIMPLE = ("IdentifierName", "IdentifierSelectName", "Parenthesized", "Integer", "Concatenation")
 
 
 def variations(code: str, plan: Plan, others: Sequence[str], wrong: str | None) -> Iterator[str]:
