@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 
 from cass_agent import Attempt
-from cass_agent.refresh.schedule import select
+from cass_agent.refresh.schedule import Schedule
 from cassrtl import places
 
 RUNS, CANDIDATES = 12_500, 8
@@ -45,8 +45,8 @@ if __name__ == "__main__":
             f"{store.samples.count():,} samples, {(store.home / 'runs/runs.db').stat().st_size / 1e6:.0f} MB"
         )
         timed("list the runs", store.runs)
-        timed("find whether a refit is due", lambda: select(store, "m"))
-        chosen = select(store, "m")
+        timed("find whether a refit is due", lambda: Schedule(store, "m").is_due())
+        chosen = Schedule(store, "m").select()
         timed("read a refit's specs", lambda: store.samples.labelled([*chosen.fitted, *chosen.tried]))
         timed("read the examples to retrieve from", store.samples.examples)
         print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")

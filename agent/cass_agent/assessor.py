@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cass_agent.attempt import Attempt, ranked
+from cass_agent.attempt import VERDICTS, Attempt, ranked
 from cass_agent.fixing import differences, mend, search
 from cass_agent.plan import make_plan
 from cass_agent.poll import Poll
@@ -22,7 +22,6 @@ from cass_verify.verdict import CannotJudge, Result, Verdict
 __all__ = ["Assessor"]
 
 _STARTS = 3  # near misses that one search begins from
-_MERIT = (Verdict.FAILED, Verdict.UNVERIFIED, Verdict.VERIFIED)
 
 
 class Assessor:
@@ -74,7 +73,7 @@ class Assessor:
         if result.verdict != Verdict.VERIFIED and self._budget.uses("mending"):
             compiles = result.misbehaves or not result.failure
             code, mends = mend(attempt.code, self.plan, compiles)
-            if mends and _MERIT.index(self.judge(code).verdict) >= _MERIT.index(result.verdict):
+            if mends and VERDICTS.index(self.judge(code).verdict) <= VERDICTS.index(result.verdict):
                 attempt, result = replace(attempt, code=code, mends=mends), self.judge(code)
         return attempt.judged(result if result.failure else self.examine(attempt.code))
 

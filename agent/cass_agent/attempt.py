@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 from cass_verify.verdict import EARLY_CHECKS, Result
 
-__all__ = ["Attempt", "Kind", "ranked"]
+__all__ = ["VERDICTS", "Attempt", "Kind", "ranked"]
 
 Kind = Literal["sample", "repair", "table", "search"]
 
-_VERDICTS = ("verified", "unverified", "failed")
+VERDICTS = ("verified", "unverified", "failed")
+"""That a candidate can have, best first."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def ranked(attempts: Iterable[Attempt], support: Mapping[str, float] | None = No
     def shortfall(attempt: Attempt) -> tuple[float, ...]:
         # A design that fails a later check has passed the earlier ones.
         stage = EARLY_CHECKS.index(attempt.failed_check) if attempt.failed_check in EARLY_CHECKS else -1
-        verdict = _VERDICTS.index(attempt.verdict or "failed")
+        verdict = VERDICTS.index(attempt.verdict or "failed")
         agreement = (support or {}).get(attempt.code, 0)
         costs = attempt.warnings, len(attempt.edits), -attempt.logprob, attempt.answer_tokens
         return verdict, stage, -attempt.progress, -agreement, *costs, attempt.number

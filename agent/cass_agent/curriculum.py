@@ -6,12 +6,12 @@ import itertools
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import as_completed
 
 from cass_agent.generator import Generator
 from cass_agent.lessons import Lesson, lesson
 from cass_agent.library import Examiner, Exercise, Split, templates
-from cass_steering import Profile, Request
+from cass_agent.questions import Question, answer, score
+from cass_steering import Profile
 from cass_steering.fitting import Group, Progress
 from cass_steering.scores import Results
 from cass_verify.settings import Settings
@@ -71,11 +71,11 @@ class Curriculum:
 
     def labelled_groups(self, lessons: Sequence[Lesson]) -> list[Group]:
         """With a mutant each, and the model's own greedy answer on the side that simulation puts it."""
-        requests = [(each, Request(each.prompt, each.sampling())) for each in lessons]
+        tally = functools.partial(self._progress, "sampling")
+        [answers] = answer(self._generator, self.questions(lessons), [None], tally)
         groups = []
-        for each, group, (text, passed) in zip(
-            lessons, self.groups(lessons, 1), self._attempt("sampling", requests), strict=True
-        ):
+        for each, group in zip(lessons, self.groups(lessons, 1), strict=True):
+            text, passed = answers[each.exercise.id][0]
             own = (text + "".join(each.stop),)
             right, wrong = (group.right + own, group.wrong) if passed else (group.right, group.wrong + own)
             groups.append(Group(group.prompt, tuple(dict.fromkeys(right)), wrong))
@@ -84,30 +84,24 @@ class Curriculum:
     def score(
         self, lessons: Sequence[Lesson], profiles: Sequence[Profile | None], samples: int = 1
     ) -> list[Results]:
-        """All in one batch, with the same seeds, so that each prompt is read once. One sample is greedy."""
-        numbers = [None] if samples == 1 else range(samples)
-        cases = list(itertools.product(lessons, range(len(profiles)), numbers))
-        requests = [(each, Request(each.prompt, each.sampling(n), profiles[i])) for each, i, n in cases]
-        results: list[dict[str, list[bool]]] = [{} for _ in profiles]
-        for (each, index, _), (_, passed) in zip(cases, self._attempt("validating", requests), strict=True):
-            results[index].setdefault(each.exercise.id, []).append(passed)
-        return list(results)
+        tally = functools.partial(self._progress, "validating")
+        return score(self._generator, self.questions(lessons, samples), profiles, tally)
 
-    def _attempt(self, stage: str, requests: Sequence[tuple[Lesson, Request]]) -> list[tuple[str, bool]]:
-        """Each answer, and whether it is right. Simulation overlaps generation."""
-        jobs = self._generator.submit([request for _, request in requests])
-        lessons = {job.future: each for job, (each, _) in zip(jobs, requests, strict=True)}
-        outcomes = {}
-        try:
-            self._progress(stage, 0, len(jobs))
-            for future in as_completed(lessons):
-                each, text = lessons[future], future.result().text
-                outcomes[future] = text, self._passes(each.exercise, each.code(text))
-                self._progress(stage, len(outcomes), len(jobs))
-        finally:
-            for job in jobs:
-                job.cancel()
-        return [outcomes[job.future] for job in jobs]
+    def questions(self, lessons: Sequence[Lesson], samples: int = 1) -> list[Question]:
+        """One sample is greedy."""
+        numbers = [None] if samples == 1 else range(samples)
+        return [
+            Question(
+                each.exercise.id,
+                each.prompt,
+                [each.sampling(number) for number in numbers],
+                functools.partial(self._is_right, each),
+            )
+            for each in lessons
+        ]
+
+    def _is_right(self, asked: Lesson, text: str) -> bool:
+        return self._passes(asked.exercise, asked.code(text))
 
 
 @functools.cache

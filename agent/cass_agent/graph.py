@@ -19,7 +19,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from cass_agent.attempt import Attempt, ranked
-from cass_agent.refresh.schedule import is_due
+from cass_agent.refresh.schedule import Schedule
 from cass_agent.retrieval import nearest
 from cass_agent.rounds import MIN_ANSWER, Order, next_round, orders, repairs_pay
 from cass_agent.task import TooLong
@@ -123,7 +123,9 @@ def go_on(state: State) -> str:
 async def harvest(state: State, runtime: Runtime[Workshop]) -> State:
     """Find whether the samples stored so far make a refit due."""
     record, model = runtime.context.record, runtime.context.generator.name
-    return {"refit_due": await asyncio.to_thread(is_due, record.store, model) if record else False}
+    if record is None:
+        return {"refit_due": False}
+    return {"refit_due": await asyncio.to_thread(lambda: Schedule(record.store, model).is_due())}
 
 
 WORKFLOW = StateGraph(State, context_schema=Workshop)

@@ -100,6 +100,11 @@ class Profiles:
         """By its name, while its weights are not on this machine."""
         return [e for e in self.entries() if (e.weights == weights if weights else e.model == model)]
 
+    def active(self, model: str) -> Entry | None:
+        from cass_steering.checkpoint import fingerprint
+
+        return next((entry for entry in self.of_model(model, fingerprint(model)) if entry.active), None)
+
     def latest_choice(self) -> str | None:
         """Of the profiles that are active, each for its own model, the one chosen last."""
         chosen = [profile for _, profile in self._read(f"{_ACTIVE} ORDER BY rowid DESC")]

@@ -73,7 +73,7 @@ def orders(
         else:
             left, longest = left - cost, cost
     room = min(left, generator.context_length - longest)
-    if round_number > budget.rounds or left < (usual if own else MIN_ANSWER) or room < MIN_ANSWER:
+    if left < (usual if own else MIN_ANSWER) or room < MIN_ANSWER:
         return []
     count = max(1, min(budget.candidates, left // usual))
     limit = min(left // count, 3 * usual, _MAX_ANSWER + budget.thinking, generator.context_length - longest)

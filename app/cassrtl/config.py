@@ -135,9 +135,7 @@ class Config:
                 return [plain(item) for item in value]
             return str(value.absolute()) if isinstance(value, Path) else value
 
-        models = {"model": self.model, "escalate": self.escalate}
-        folders = {key: Path(name) for key, name in models.items() if name and Path(name).is_dir()}
-        return {key: plain(value) for key, value in (vars(self) | folders).items()}
+        return {key: plain(value) for key, value in vars(self).items()}
 
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
@@ -154,6 +152,9 @@ def _checked(key: str, value: Any, where: str, folder: Path) -> Any:
             item = os.fspath(item)
         if type(item) not in _KINDS.get(kind, (str,)):
             raise CannotJudge(f"{where}: {key} is {item!r}; give a value of type {kind.lower()}")
+        # Engines, runs and refits know a model by its name, so a folder has only one.
+        if key in ("model", "escalate") and item and (path := folder / Path(item).expanduser()).is_dir():
+            return str(path.absolute())
         return folder / Path(item).expanduser() if kind == "Path" else item
 
     if not types[key].startswith("list"):

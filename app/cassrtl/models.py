@@ -117,5 +117,7 @@ def load_profile(config: Config, method: str | None = None) -> Profile | None:
     if (named := config.profile) is not None:
         stored = (store.path(entry) for entry in store.entries() if entry.id == named.name)
         return Profile.load(named if named.exists() else next(stored, named))
+    if method is None:
+        return store.load(active) if (active := store.active(config.model)) else None
     entries = store.of_model(config.model, fingerprint(config.model))
-    return next((store.load(e) for e in entries if (e.method == method if method else e.active)), None)
+    return next((store.load(entry) for entry in entries if entry.method == method), None)

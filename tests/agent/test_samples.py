@@ -17,7 +17,7 @@ import cassrtl
 from cass_agent import Attempt, store
 from cass_agent.profiles import Decision, Profiles
 from cass_agent.refresh.cases import Case
-from cass_agent.refresh.schedule import DUE, MAX_FITTED, is_due, select
+from cass_agent.refresh.schedule import DUE, MAX_FITTED, Schedule
 from cass_agent.refresh.trial import RISK, against, threshold
 from cass_agent.snapshot import Snapshot
 from cass_steering import ModelCard, Profile
@@ -109,15 +109,15 @@ def test_no_one_spec_makes_a_refit_due_and_its_cost_follows_what_is_new():
     for n in range(DUE + 1):
         add_run("one spec" + " " * n, [f"design {n} {k}" for k in range(3)])
     [labelled] = runs.samples.labelled(runs.samples.specs()).values()
-    assert (len(labelled.right), is_due(runs, "m")) == (2, False)
+    assert (len(labelled.right), Schedule(runs, "m").is_due()) == (2, False)
     for n in range(120):
         add_run(f"spec {n}")
-    first = select(runs, "m")
-    assert is_due(runs, "m")
+    first = Schedule(runs, "m").select()
+    assert Schedule(runs, "m").is_due()
     assert len(first.fitted) == MAX_FITTED
     assert first.tried and not {*first.tried} & {*first.fitted}
     Profiles(runs.home).decide("m", Decision("kept", None, "", through=first.through), ())
-    assert (is_due(runs, "m"), len(select(runs, "m").fitted)) == (False, DUE)
+    assert (Schedule(runs, "m").is_due(), len(Schedule(runs, "m").select().fitted)) == (False, DUE)
 
 
 def test_past_its_size_the_oldest_samples_go_and_the_runs_stay(monkeypatch):

@@ -238,9 +238,8 @@ def test_with_only_cocotb_the_model_is_told_the_names(run):
 def test_no_sequence_of_rounds_overspends(scripted, candidates, max_tokens, prompt, answer, repairing):
     budget, attempts, model = Budget(candidates, 9, max_tokens), [], scripted(str)
     sample = "w " * prompt
-    while made := orders(
-        budget, attempts, model, sample, (1, sample * 3) if attempts and repairing else None
-    ):
+    for _ in range(budget.rounds):
+        made = orders(budget, attempts, model, sample, (1, sample * 3) if attempts and repairing else None)
         assert len(made) <= candidates
         charged = set()
         for order in made:

@@ -3,15 +3,19 @@
 import threading
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 import cassrtl
 from cass_agent.profiles import Profiles
+from cass_agent.questions import Question, score
 from cass_agent.refresh import challengers, refit, schedule
 from cass_agent.samples import StoredSpec, _digest
+from cass_steering import ModelError, Sampling
 from cassrtl import places, refreshing
 from cassrtl.config import Config
+from cassrtl.models import open_engine
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 
@@ -77,8 +81,8 @@ def test_a_challenger_is_promoted_only_if_it_wins_and_goes_with_the_run_that_tau
     assert invoke("refit", "--model", model, "--json")["outcome"] == "too-few-samples"
 
     # The tiny model learns nothing, so from here its scores are given: the last profile solves all.
-    def scores(_self, _engine, cases, profiles):
-        return [{digest: [profile is profiles[-1]] for digest in cases} for profile in profiles]
+    def scores(_self, _stage, _engine, questions, profiles):
+        return [{each.id: [profile is profiles[-1]] for each in questions} for profile in profiles]
 
     monkeypatch.setattr(refit.Refit, "_score", scores)
     monkeypatch.setattr(refit, "_CLOSED_FORM", 99)
@@ -91,6 +95,7 @@ def test_a_challenger_is_promoted_only_if_it_wins_and_goes_with_the_run_that_tau
 
     invoke("runs", "delete", taught[0].run)
     assert not places.store().cache.exists()
+    assert solve(1, held_out=True)[0].refit_due
     told = invoke("refit", "--model", model, "--json")
     assert (told["outcome"], active()) == ("too-few-samples", [])
     assert "has been deleted" in told["reason"]
@@ -120,3 +125,18 @@ def test_watching_gives_way_to_a_run(model, solve, monkeypatch):
     watcher.join(120)
     assert (held_at, steps[-1]) == (1, "tuning")
     assert [decision.outcome for decision in Profiles(places.home()).decisions(model)] == ["kept"]
+
+
+def test_a_model_folder_has_one_name_however_it_is_written(model, monkeypatch):
+    monkeypatch.chdir(Path(model).parent)
+    monkeypatch.setenv("HOME", str(Path(model).parent))
+    name = Path(model).name
+    spellings = (name, f"./{name}/", f"~/{name}", Path(name))
+    assert {Config.load(model=spelling).model for spelling in spellings} == {str(model)}
+    assert Config.load(model="some/hub-id").model == "some/hub-id"
+
+
+def test_a_trial_that_loses_its_model_decides_nothing(model):
+    question = Question("q", "prompt", [Sampling(max_tokens=400)], lambda _: False)
+    with open_engine(Config(model)) as engine, pytest.raises(ModelError, match="closed while"):
+        score(engine, [question] * 8, [None], lambda done, total: engine.close())

@@ -8,9 +8,10 @@ from cass_agent.assessor import Assessor
 from cass_agent.fixing.draft import Draft
 from cass_agent.generator import Generator
 from cass_agent.prompts import STOP, Prompts
+from cass_agent.questions import Question
 from cass_agent.samples import Labelled
 from cass_agent.task import Budget
-from cass_steering import Profile, Request, Sampling
+from cass_steering import Sampling
 from cass_steering.fitting import Group
 from cass_verify.settings import Settings
 from cass_verify.source import Edit
@@ -33,8 +34,10 @@ class Case:
         if generator.count_tokens(self._prompt) > min(_LONGEST, generator.context_length // 2):
             raise CannotJudge("the spec is too long to learn from")
 
-    def request(self, profile: Profile | None) -> Request:
-        return Request(self._prompt, Sampling(max_tokens=self._longest, stop=STOP, stop_loops=True), profile)
+    def question(self, name: str) -> Question:
+        """For one greedy answer."""
+        greedy = Sampling(max_tokens=self._longest, stop=STOP, stop_loops=True)
+        return Question(name, self._prompt, [greedy], self.passes)
 
     def passes(self, answer: str) -> bool:
         try:

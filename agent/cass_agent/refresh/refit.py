@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from cass_agent.profiles import Decision, Entry, Profiles
-from cass_agent.refresh.schedule import DUE, Selection, select
+from cass_agent.profiles import Decision, Profiles
+from cass_agent.questions import Question, score
+from cass_agent.refresh.schedule import DUE, Schedule, Selection
 from cass_agent.refresh.trial import against, threshold
 from cass_agent.samples import StoredSpec
 from cass_agent.store import Store
-from cass_steering.checkpoint import fingerprint
 from cass_verify import sandbox
 from cass_verify.settings import Settings
 from cass_verify.verdict import CannotJudge
@@ -49,7 +48,7 @@ class Refit:
         return Profiles(self.store.home)
 
     def is_due(self) -> bool:
-        return self._is_tainted() or select(self.store, self.model, self._learned()).new >= DUE
+        return Schedule(self.store, self.model).is_due()
 
     def run(self, force: bool = False) -> Decision:
         try:
@@ -64,26 +63,16 @@ class Refit:
                 f"the refit could not write its files ({error}); free some disk space"
             ) from None
 
-    def _active(self) -> Entry | None:
-        return next(
-            (e for e in self._profiles.of_model(self.model, fingerprint(self.model)) if e.active), None
-        )
-
-    def _learned(self) -> dict[str, str]:
-        return self._profiles.learned(active.id) if (active := self._active()) else {}
-
-    def _is_tainted(self) -> bool:
-        return not self.store.has_all(set(self._learned().values()))
-
     def _run(self, force: bool) -> Decision:
-        preface = ""
-        if self._is_tainted() and (active := self._active()):
+        preface, schedule = "", Schedule(self.store, self.model)
+        if (active := schedule.active) and schedule.is_tainted():
             preface = f"{active.id} was fitted on a run that has been deleted, so it is no longer active"
             self._profiles.decide(self.model, Decision("restarted", None, preface, active.id), ())
-        selection = select(self.store, self.model, self._learned(), force)
+            schedule = Schedule(self.store, self.model)
+        selection = schedule.select(force)
         if selection.fitted and (force or selection.new >= DUE):
             with sandbox.scratch() as folder:
-                decision = self._contest(self.load(), selection, folder)
+                decision = self._contest(self.load(), schedule, selection, folder)
         else:
             reason = f"{selection.new} newly solved specs are stored, and a refit takes {DUE}; "
             reason += (
@@ -104,10 +93,10 @@ class Refit:
                 cases[digest] = Case(labelled, folder / digest, self.settings, engine)
         return cases
 
-    def _contest(self, engine: Engine, selection: Selection, folder: Path) -> Decision:
+    def _contest(self, engine: Engine, schedule: Schedule, selection: Selection, folder: Path) -> Decision:
         from cass_agent.refresh.challengers import closed_form, continued
 
-        entry, cache, inherited = self._active(), self.store.cache, self._learned()
+        entry, cache, inherited = schedule.active, self.store.cache, schedule.learned
         active = self._profiles.load(entry) if entry else None
         cases = self._cases(selection.fitted, engine, folder / "fitted")
         groups = [case.group for case in cases.values() if case.group]
@@ -120,7 +109,7 @@ class Refit:
         tried = self._cases(selection.tried, engine, folder / "tried")
         decision = self._trial(engine, active, [profile for profile, _ in fits], tried)
         decision = replace(decision, incumbent=active.id if active else None, through=selection.through)
-        now = self._active()
+        now = self._profiles.active(self.model)
         if decision.outcome == "promoted" and (now and now.id) != decision.incumbent:
             decision = replace(
                 decision, outcome="kept", reason="the active profile was changed during the trial"
@@ -140,7 +129,8 @@ class Refit:
                 f"{len(cases)} held-out specs are too few to show that a challenger is better; run more specs"
             )
             return Decision("kept", challengers[0].id, reason, evidence=evidence)
-        rival, *results = self._score(engine, cases, [active, *challengers])
+        questions = [case.question(digest) for digest, case in cases.items()]
+        rival, *results = self._score("trial", engine, questions, [active, *challengers])
         trials |= {each.id: against(rival, own) for each, own in zip(challengers, results, strict=True)}
         best = min(challengers, key=lambda each: (trials[each.id]["p_value"], -trials[each.id]["solved"]))
         trial, evidence["threshold"] = trials[best.id], limit
@@ -153,33 +143,20 @@ class Refit:
         worse = library["solved"] < library["solved_by_rival"]
         return Decision("kept" if worse else "promoted", best.id, reason, evidence=evidence)
 
-    def _score(
-        self, engine: Engine, cases: dict[str, Case], profiles: Sequence[Profile | None]
-    ) -> list[Results]:
-        """Greedy answers, with all the profiles in one batch."""
-        results: list[dict[str, list[bool]]] = [{} for _ in profiles]
-        digests = list(cases)
-        for start in range(0, len(digests), _AT_ONCE):
-            self.progress("trial", start, len(digests))
-            pairs = list(itertools.product(digests[start : start + _AT_ONCE], range(len(profiles))))
-            answers = engine.generate([cases[digest].request(profiles[n]) for digest, n in pairs])
-            for (digest, n), answer in zip(pairs, answers, strict=True):
-                if answer.finish == "cancelled":
-                    raise CannotJudge("the model was closed during the trial; run the refit again")
-                results[n][digest] = [cases[digest].passes(answer.text)]
-        return list(results)
-
     def _on_library(self, engine: Engine, profiles: Sequence[Profile | None]) -> list[Results]:
         from cass_agent.curriculum import Curriculum
-        from cass_steering.fitting import quiet
 
-        curriculum = Curriculum(engine, self.settings, 0, quiet)
-        lessons = curriculum.lessons("validation", _LIBRARY_TASKS)
+        curriculum = Curriculum(engine, self.settings, 0, self.progress)
+        questions = curriculum.questions(curriculum.lessons("validation", _LIBRARY_TASKS))
+        return self._score("trial on the library", engine, questions, profiles)
+
+    def _score(
+        self, stage: str, engine: Engine, questions: Sequence[Question], profiles: Sequence[Profile | None]
+    ) -> list[Results]:
         results: list[dict[str, Sequence[bool]]] = [{} for _ in profiles]
-        for start in range(0, len(lessons), _AT_ONCE):
-            self.progress("trial on the library", start, len(lessons))
-            for whole, part in zip(
-                results, curriculum.score(lessons[start : start + _AT_ONCE], profiles), strict=True
-            ):
+        for start in range(0, len(questions), _AT_ONCE):
+            self.progress(stage, start, len(questions))
+            parts = score(engine, questions[start : start + _AT_ONCE], profiles, lambda _done, _total: None)
+            for whole, part in zip(results, parts, strict=True):
                 whole.update(part)
         return list(results)
