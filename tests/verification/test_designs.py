@@ -205,3 +205,7 @@ def test_layout_changes_no_token_and_every_line_is_traced(settings, gaps):
 )
 def test_encodings_and_line_ends_read_alike(text, encoding, ending):
     assert decode(text.replace("\n", ending).encode(encoding), "f") == text
+
+
+def test_text_copied_from_a_terminal_loses_its_colours():
+    assert decode(b"\x1b[1;31minput\x1b[0m [3:0] a\x1b[m;", "f") == "input [3:0] a;"
