@@ -6,7 +6,7 @@ import numpy as np
 
 from . import simd
 from .jit import Array, address, call_workers, claim, compiled, exp, f32, report
-from .simd import BLOCK, BLOCK_BYTES, PANEL, SPARSE
+from .simd import BLOCK, BLOCK_BYTES, PANEL, SPARSE, TALL
 
 _RUN_BYTES = 2 << 20
 
@@ -84,8 +84,8 @@ def multiply(tickets: Array, x: Array, headers: Array, panels: Array, out: Array
     """A task is a panel of weights, for all rows. The next is fetched from memory a share per tile."""
     rows, blocks, out_stride = x.shape[0], panels.shape[1], out.strides[0]
     size, count = blocks * BLOCK_BYTES, len(panels)
-    sparse = rows // 4 * SPARSE >= 17
-    fetches, tiles = (SPARSE, rows // 4) if sparse else (17, rows // 4 + rows % 4 // 2 + rows % 2)
+    sparse = rows // TALL * SPARSE >= 17
+    fetches, tiles = (SPARSE, rows // TALL) if sparse else (17, rows // 4 + rows % 4 // 2 + rows % 2)
     stride = (BLOCK_BYTES + tiles * fetches - 1) // (tiles * fetches)
     longest = _RUN_BYTES // (size * tiles) + 1
     finished = 0
@@ -103,8 +103,11 @@ def multiply(tickets: Array, x: Array, headers: Array, panels: Array, out: Array
             inputs, header = address(x) + row * blocks * BLOCK, address(headers) + row * blocks * 8
             target = address(out) + row * out_stride + panel * PANEL * 4
             tile = inputs, header, weights, blocks, target, out_stride, ahead, stride
-            if rows - row >= 4:
-                (simd.int8_tile_4_sparse(tile) if sparse else simd.int8_tile_4(tile))
+            if sparse and rows - row >= TALL:
+                simd.int8_tile_tall(tile)
+                row += TALL
+            elif rows - row >= 4:
+                simd.int8_tile_4(tile)
                 row += 4
             elif rows - row >= 2:
                 simd.int8_tile_2(tile)

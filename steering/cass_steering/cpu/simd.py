@@ -28,7 +28,8 @@ BLOCK = 64
 PANEL = 2 * LANES  # output columns computed together
 STEP = 4 * PANEL  # bytes of a panel for four inputs; a block is 16 such steps and then PANEL scales
 BLOCK_BYTES = 17 * STEP
-SPARSE = 3  # prefetches a block, where there are tiles enough to share the 17 out
+TALL = LANES // 2  # rows of the tallest tile: AVX-512 has twice the registers
+SPARSE = 9 if TALL == 8 else 3  # prefetches a block, where there are tiles enough to share the 17 out
 HEADS = 4  # query heads that attend together
 SPAN = 16  # columns of one attention tile
 
@@ -239,4 +240,4 @@ prefetch = _inline(lambda b, line: b.prefetch(b.at(line)))
 quantise_block = _inline(_quantise_block)
 half_tile = _inline(_half_tile)
 int8_tile_1, int8_tile_2, int8_tile_4 = (_int8_tile(rows) for rows in (1, 2, 4))
-int8_tile_4_sparse = _int8_tile(4, SPARSE)
+int8_tile_tall = _int8_tile(TALL, SPARSE)

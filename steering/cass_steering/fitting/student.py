@@ -12,6 +12,7 @@ from ..engine import Engine
 from ..errors import ModelError
 from ..hardware import available_memory
 from ..loading import open_model
+from ..norms import RmsNorm, swap_norms
 from ..pages import common_length
 from ..profile import ModelCard, Profile
 from ..weights import Weights
@@ -153,7 +154,8 @@ class Student:
 def _load(engine: Engine) -> Any:
     checkpoint, shape = open_model(engine.name, lambda _message: None)
     model, weights = shape.model, Weights(checkpoint, shape.model)
-    model.config._attn_implementation = "eager"  # SDPA would drop soft-capping.
+    capped = getattr(model.config, "attn_logit_softcapping", None)  # which SDPA would drop
+    model.config._attn_implementation = "eager" if capped else "sdpa"
     if engine.precision == "int8":
         from ..cpu.convert import convert_for_gradients, size
 
@@ -167,4 +169,5 @@ def _load(engine: Engine) -> Any:
     else:
         dtype = torch.bfloat16 if engine.precision == "bf16" else torch.float32
         weights.fill(model, dtype, torch.device(engine.device), embedding_dtype=dtype)
+    swap_norms(model, RmsNorm)
     return model
