@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from cass_bench.benchmark import Problem, Score
 from cass_bench.journal import Entry, Journal, Sample
@@ -25,6 +25,7 @@ Progress = Callable[[str, int, int], None]
 
 # Sequences given to one engine at a time: enough to keep its batch full, and all that a kill can lose.
 _IN_FLIGHT = 64
+_Job = TypeVar("_Job")
 
 
 def run(
@@ -92,16 +93,18 @@ def _matches(name: str, pattern: str) -> bool:
 async def _work(
     methods: Sequence[Method], problems: Sequence[str], journal: Journal, pool: Workers, progress: Progress
 ) -> None:
-    async def stage(name: str, left: list[str], width: int, do: Callable[[str], Awaitable[None]]) -> None:
-        done, waiting = len(problems) - len(left), iter(left)
+    async def stage(
+        name: str, left: Sequence[_Job], total: int, width: int, do: Callable[[_Job], Awaitable[None]]
+    ) -> None:
+        done, waiting = total - len(left), iter(left)
 
         async def lane() -> None:
             nonlocal done
-            for problem in waiting:
-                await do(problem)
-                progress(name, done := done + 1, len(problems))
+            for job in waiting:
+                await do(job)
+                progress(name, done := done + 1, total)
 
-        progress(name, done, len(problems))
+        progress(name, done, total)
         lanes = [asyncio.create_task(lane()) for _ in range(width * pool.count)]
         try:
             await asyncio.gather(*lanes)
@@ -114,24 +117,28 @@ async def _work(
     async def examine(problem: str) -> None:
         journal.add_caveat(problem, await pool.caveat(problem))
 
-    left = {m.name: [p for p in problems if (m.name, p) not in journal.entries] for m in methods}
-    if any(left[method.name] for method in methods if method.answers is None):
+    def undone(group: Sequence[Method]) -> list[tuple[Method, str]]:
+        return [(m, p) for p in problems for m in group if (m.name, p) not in journal.entries]
+
+    if undone([method for method in methods if method.answers is None]):
         await pool.load()
     # Backwards, since sets end with their slowest problems, and a slow one started last leaves cores idle.
     unexamined = [problem for problem in reversed(problems) if problem not in journal.caveats]
-    await stage("checking problems", unexamined, _IN_FLIGHT, examine)
-    for method in methods:
-        sequences = method.samples * (method.budget.candidates if method.budget else 1)
-        await stage(
-            method.name, left[method.name], max(2, _IN_FLIGHT // sequences), _recorder(method, journal, pool)
-        )
+    await stage("checking problems", unexamined, len(problems), _IN_FLIGHT, examine)
+    # Methods that answer once take each problem together, so that its prompt is read once.
+    plain = [method for method in methods if method.budget is None and method.answers is None]
+    for group in filter(None, [plain, *([method] for method in methods if method not in plain)]):
+        name, total = ", ".join(method.name for method in group), len(group) * len(problems)
+        sequences = max(m.samples * (m.budget.candidates if m.budget else 1) for m in group)
+        await stage(name, undone(group), total, max(2, _IN_FLIGHT // sequences), _recorder(journal, pool))
 
 
-def _recorder(method: Method, journal: Journal, pool: Workers) -> Callable[[str], Awaitable[None]]:
+def _recorder(journal: Journal, pool: Workers) -> Callable[[tuple[Method, str]], Awaitable[None]]:
     last = time.monotonic()
 
-    async def record(problem: str) -> None:
+    async def record(job: tuple[Method, str]) -> None:
         nonlocal last
+        method, problem = job
         caveat = journal.caveats[problem]
         if caveat and caveat.kind == "cannot-run":
             count = method.samples if method.answers is None else len(method.answers[problem])

@@ -56,6 +56,13 @@ def test_methods_share_prompts_and_seeds_whatever_else_is_run(bench, scripted, s
     assert report["methods"]["steered"]["settings"]["profile"] == PROFILE.id
 
 
+def test_methods_take_each_problem_together_so_that_its_prompt_is_read_once(bench, scripted, solver):
+    model = scripted(solver(1))
+    bench(model, Method("base"), Method("steered", profile=PROFILE))
+    assert [request.profile for request in model.requests] == [None, PROFILE] * 6
+    assert [r.prompt for r in model.requests[::2]] == [r.prompt for r in model.requests[1::2]]
+
+
 def test_the_random_control_is_as_large_as_its_profile_and_points_elsewhere():
     control = random_like(PROFILE, 1)
     heads = np.random.default_rng(0).standard_normal((2, 5, 16))
