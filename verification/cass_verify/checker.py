@@ -68,20 +68,17 @@ class Checker:
         design = self._design(files)
         if isinstance(design, Result):
             return design
+        result = judged if judged and judged.verdict != Verdict.FAILED else None
+        checks = [] if result else self._static_checks(design)
+        if not _passed(checks):
+            return _result(design, checks, [])
         with ThreadPoolExecutor() as pool:
-            if judged and judged.verdict != Verdict.FAILED:
-                asked = pool.submit(lambda: judged)
-            elif _passed(checks := self._static_checks(design)):
-                oracles = self._oracles(design.top)
-                asked = pool.submit(
-                    lambda: _result(design, checks, [self._ask(o, design, True) for o in oracles])
-                )
-            else:
-                return _result(design, checks, [])
-            # A copy, since pyslang's lazy elaboration is not to be shared between threads.
-            synthesis = pool.submit(synthesize, replace(design), self.settings)
-            extras = [style(design, self.settings), synthesis.result()]
-            result = asked.result()
+            # Copies, since pyslang's lazy elaboration is not to be shared between threads.
+            pending = [pool.submit(extra, replace(design), self.settings) for extra in (style, synthesize)]
+            result = result or _result(
+                design, checks, [self._ask(oracle, design, True) for oracle in self._oracles(design.top)]
+            )
+            extras = [future.result() for future in pending]
         if mutants and result.verdict != Verdict.FAILED:
             from cass_verify.mutants import strength
 
