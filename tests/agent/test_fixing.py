@@ -66,6 +66,7 @@ def candidate(code, number=1):
         ("q == 15", "q inside {[15:20], 16}", "inside"),
         (TOP, "enum {LOW, HIGH} s; always_comb s = q == 15 ? HIGH : LOW; assign top = s;", "enum"),
         (TOP, f"{TOP} assign q = d;", "second driver"),
+        (BODY, "  logic [3:0] count;\n" + BODY.replace("q ", "count "), "idle output"),
         ("  end\n", '    $display("q");\n  end\n', "print"),
     ],
 )
@@ -73,6 +74,11 @@ def test_what_lint_can_name_is_mended(assessor, old, new, told):
     mended = assessor.check(candidate(RIGHT.replace(old, new)))
     assert mended.verdict == "verified", mended.reason
     assert any(told in each for each in mended.mends)
+
+
+def test_an_idle_output_is_left_alone_where_two_registers_could_be_meant(assessor):
+    body = "logic [3:0] a, b; always_ff @(posedge clk) {a, b} <= {d, a}; assign top = en; endmodule"
+    assert mend(HEADER + body, assessor.plan, True) == (HEADER + body, [])
 
 
 def test_an_answer_that_was_cut_short_is_not_made_to_look_whole(assessor):

@@ -228,6 +228,18 @@ def _second_drivers(draft: Draft, _plan: Plan) -> Iterator[Edit]:
                 driven.add(spelled(left))
 
 
+def _idle_outputs(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    """An output that the body never names, where just one register of its width could be meant."""
+    named = {token.valueText for member in draft.module.members for token in tokens(member)}
+    idle = [name for name, way in draft.directions.items() if way == "output" and name not in named]
+    registers = {name for process in draft.processes for name in written(process)} - draft.directions.keys()
+    for output in idle:
+        size = draft.ranges.get(output)
+        alike = [name for name in (*idle, *registers) if draft.ranges.get(name) == size]
+        if size is not None and len(alike) == 2 and alike[1] in registers:
+            yield draft.appended(f"assign {output} = {alike[1]};")
+
+
 def _edges(process: Node) -> list[Node]:
     if process.statement.kind != SyntaxKind.TimingControlStatement:
         return []
@@ -272,4 +284,7 @@ _COMPILING: dict[str, _Fix] = {
     "removed a print": _prints,
     "removed a second driver": _second_drivers,
 }
-_CONFORMING: dict[str, _Fix] = {"made the clock and reset as the spec has them": _clocking}
+_CONFORMING: dict[str, _Fix] = {
+    "made the clock and reset as the spec has them": _clocking,
+    "drove an idle output from its register": _idle_outputs,
+}
