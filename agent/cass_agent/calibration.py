@@ -8,7 +8,7 @@ from typing import Any
 
 from cass_agent.curriculum import Curriculum
 from cass_steering import Engine, Profile
-from cass_steering.fitting import Progress, Recipe, best_heads, fit_cass, fit_iti, read_groups, tune
+from cass_steering.fitting import Progress, Recipe, average, best_heads, fit_cass, fit_iti, read_groups, tune
 from cass_steering.scores import Results, compare
 from cass_verify.settings import Settings
 
@@ -28,6 +28,8 @@ class Syllabus:
     recipe: Recipe
     only_best_heads: bool
     """Tuning edits only the heads that the paper's method picks."""
+    partner: "Fit | None" = None
+    """A tuned profile from before. The mean of it and the new one is judged too."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,10 @@ def calibrate(
         tuned = tune(engine, groups, recipe, 60 * syllabus.minutes, saves, progress)
         facts = {"tasks": tuned.groups, "tokens": tuned.tokens, "recipe": dataclasses.asdict(recipe)}
         fitted.append((tuned.profile, tuned.groups, facts))
+        if (partner := syllabus.partner) and partner.profile != tuned.profile:
+            both = partner.profile, tuned.profile
+            parts = {"mean_of": [profile.id for profile in both]}
+            fitted.append((average(both), partner.samples + tuned.groups, parts))
     judged = [*fitted, *((profile, 0, {}) for profile in rivals)]
     held_out = curriculum.lessons("validation", syllabus.held_out)
     plain, *steered = curriculum.score(held_out, [None, *(profile for profile, _, _ in judged)])

@@ -42,8 +42,8 @@ class Curriculum:
     def course(self, count: int) -> list[Lesson]:
         """Training lessons for tuning, of which some are to repair a mutant.
 
-        The families have equal shares. Within one, a template half as long comes four times as often: a long
-        one costs more, and a small model learns from it to declare signals that it then misuses.
+        The families have equal shares. Within one, a template half as long comes four times as often, since
+        a long one costs more and is beyond a small model.
         """
         rng, every, shares = random.Random(f"{self._seed} course"), templates("train"), _shares()
         # Evenly spaced, so that no template has more than its share by luck.

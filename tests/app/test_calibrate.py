@@ -3,7 +3,9 @@
 import csv
 import json
 import os
+from collections import Counter
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -61,6 +63,26 @@ def test_profiles_are_fitted_kept_used_and_exported(invoke, model, tmp_path):
         invoke("profile", "rollback")
 
 
+def test_a_new_edit_is_also_tried_as_a_mean_with_the_active_one_unless_that_knows_the_users_runs(
+    invoke, model, monkeypatch
+):
+    command = ["calibrate", "--model", model, "--method", "tuned", "--tasks", 2, "--held-out", 1, "--json"]
+    [first] = invoke(*command)["profiles"]
+    invoke("profile", "use", first["id"])
+    second, mean = invoke(*command, "--seed", 1)["profiles"]
+    assert (mean["evidence"]["mean_of"], mean["samples"]) == ([first["id"], second["id"]], 4)
+    monkeypatch.setattr(Profiles, "learned", lambda *_: {"spec": "run"})
+    assert [each["id"] for each in invoke(*command, "--seed", 1)["profiles"]] == [second["id"]]
+
+
+def test_the_default_model_ships_with_a_profile_of_each_method():
+    for method in ("cass", "iti", "tuned"):
+        profile = models.load_profile(Config(DEFAULT_MODEL), method)
+        assert (profile.method, profile.model) == (method, DEFAULT_MODEL)
+    released = Config(DEFAULT_MODEL, profile=Path("2189888a128a"))  # Interrupted runs of 0.3.0 name it.
+    assert models.load_profile(released).rank == 8
+
+
 def test_analyze_draws_every_figure(invoke, model, tmp_path):
     options = ["--model", model, "--labelled", 3, "--held-out", 2, "--samples", 5, "-o", tmp_path / "page"]
     report = invoke("analyze", *options, "--json")
@@ -85,6 +107,15 @@ def test_a_right_answer_passes_in_every_form_and_a_wrong_one_fails(scripted, set
         answers |= {group.prompt: getattr(group, side)[-1] for group in curriculum.groups(lessons, 1)}
         generator.count_tokens = len
         assert list(curriculum.score(lessons, [None])[0].values()) == [[passed]] * len(lessons)
+
+
+def test_a_course_is_even_across_families_and_prefers_short_training_tasks(scripted, settings):
+    course = [each.exercise for each in Curriculum(scripted(str), settings, 0, lambda *_: None).course(44)]
+    assert set(Counter(each.family for each in course).values()) == {11}
+    every = [template.draw(0) for template in templates("train")]
+    assert {each.template for each in course} <= {each.template for each in every}
+    chosen, overall = (median(len(each.designs[0]) for each in group) for group in (course, every))
+    assert chosen < 0.8 * overall
 
 
 def test_the_best_profile_must_beat_no_steering_and_the_active_one():

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
-from cass_steering import Glimpse, ModelCard
+from cass_steering import Glimpse, ModelCard, ModelError, Profile
 from cass_steering.analysis.figures import separation, stability
-from cass_steering.fitting import Group, Reading, ablation, best_heads, fit_cass, fit_iti
+from cass_steering.fitting import Group, Reading, ablation, average, best_heads, fit_cass, fit_iti
 from cass_steering.fitting.readings import reading_of
 
 CARD = ModelCard("m", "0", layers=3, heads=4, head_size=6)
@@ -77,6 +77,23 @@ def test_ablation_zeroes_just_its_heads(heads):
     for head in heads:
         expected[head] = 0
     np.testing.assert_allclose(applied(ablation(CARD, heads), x), expected, atol=1e-6)
+
+
+@settings(max_examples=10, derandomize=True, deadline=None)
+@given(st.integers(0, 99), st.integers(0, 2))
+def test_an_average_edits_by_the_mean_of_its_parts(seed, layer):
+    x = np.random.default_rng(seed).standard_normal(CARD.width)
+
+    def edit(p):
+        if layer not in p.layers:
+            return 0 * x
+        i = p.layers.index(layer)
+        return p.bias[i] + (x @ p.read[i] - p.origin[i]) @ p.write[i]
+
+    parts = [Profile.random(CARD, seed=seed), ablation(CARD, [(1, seed % 4)]), Profile.random(CARD, rank=1)]
+    np.testing.assert_allclose(edit(average(parts)), np.mean([edit(p) for p in parts], 0), atol=1e-6)
+    with pytest.raises(ModelError, match="do not couple layers"):
+        average([*parts, Profile.random(CARD, coupled=True)])
 
 
 def test_a_score_is_the_divergence_to_wrong_less_that_between_right():

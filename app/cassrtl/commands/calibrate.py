@@ -13,7 +13,7 @@ from cassrtl import places
 from cassrtl.commands.profile import describe, show_profiles
 from cassrtl.config import Config
 from cassrtl.display import printable
-from cassrtl.models import load_engine, load_profile
+from cassrtl.models import load_engine
 from cassrtl.options import ENGINE, SEED, HeldOut, Json, Output, configured, print_json
 from cassrtl.stages import stage_bars
 
@@ -52,16 +52,19 @@ def calibrate(
     """Fit steering profiles on the library, and use the one that does best on held-out tasks."""
     if unknown := [name for name in method or () if name not in _METHODS]:
         raise CannotJudge(f"there is no method {unknown[0]}; the methods are {', '.join(_METHODS)}")
-    from cass_agent.calibration import Syllabus, calibrate
+    from cass_agent.calibration import Fit, Syllabus, calibrate
     from cass_agent.profiles import Profiles
     from cass_steering.fitting import Recipe
 
     recipe = Recipe(rank, focus=focus, contrast=contrast, seed=config.seed or 0)
-    syllabus = Syllabus(
-        method or ("cass", "tuned"), labelled, tasks, held_out, minutes or math.inf, recipe, best_heads
-    )
     store, settings, engine = Profiles(places.home()), config.settings(), load_engine(config)
-    active = load_profile(Config(model=config.model))
+    entry = store.active(config.model)
+    active, partner = entry and store.load(entry), None
+    # A mean with a refit's profile would keep something of the user's runs after they are deleted.
+    if entry and active and entry.method == "tuned" and not store.learned(entry.id):
+        partner = Fit(active, entry.samples, {})
+    methods, limit = method or ("cass", "tuned"), minutes or math.inf
+    syllabus = Syllabus(methods, labelled, tasks, held_out, limit, recipe, best_heads, partner)
     with stage_bars() as progress:
         outcome = calibrate(
             engine, settings, syllabus, places.cache() / "tuning", progress, [active] if active else []
@@ -81,7 +84,9 @@ def calibrate(
             entries, f"{config.model} now uses {kept and kept.id}. `cassrtl profile rollback` undoes that."
         )
     else:
-        rival = f"the active profile, {kept.id}" if outcome.best and kept else "no steering"
+        rival = "no steering"
+        if best := outcome.best:
+            rival = f"the active profile, {best.profile.id}, which solved {best.evidence['solved']}"
         show_profiles(entries, f"None did better than {rival}, so nothing has changed.")
 
 

@@ -1,5 +1,6 @@
 """Labelled groups of answers in, a profile out."""
 
+from .averaging import average
 from .closed_form import ablation, fit_cass, fit_iti
 from .groups import Group, Progress, quiet
 from .readings import Head, Reading, best_heads, read_group, read_groups
@@ -13,6 +14,7 @@ __all__ = [
     "Recipe",
     "Tuned",
     "ablation",
+    "average",
     "best_heads",
     "fit_cass",
     "fit_iti",
