@@ -1,4 +1,5 @@
 import os
+import signal
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -19,6 +20,11 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 CACHE = Path(os.environ.get("CASSRTL_CACHE") or platformdirs.user_cache_dir("cassrtl"))
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and the tests that send it would wait for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
