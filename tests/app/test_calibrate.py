@@ -66,7 +66,7 @@ def test_profiles_are_fitted_kept_used_and_exported(invoke, model, tmp_path):
 def test_a_new_edit_is_also_tried_as_a_mean_with_the_active_one_unless_that_knows_the_users_runs(
     invoke, model, monkeypatch
 ):
-    command = ["calibrate", "--model", model, "--method", "tuned", "--tasks", 2, "--held-out", 1, "--json"]
+    command = ["calibrate", "--model", model, "--method", "tuned", "--tasks", 2, "--held-out", 2, "--json"]
     [first] = invoke(*command)["profiles"]
     invoke("profile", "use", first["id"])
     second, mean = invoke(*command, "--seed", 1)["profiles"]
