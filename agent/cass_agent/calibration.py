@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from cass_agent.curriculum import Curriculum
+from cass_agent.profiles import Profiles
 from cass_steering import Engine, Profile
 from cass_steering.fitting import Progress, Recipe, average, best_heads, fit_cass, fit_iti, read_groups, tune
 from cass_steering.scores import Results, compare
 from cass_verify.settings import Settings
 
 __all__ = ["Calibration", "Fit", "Syllabus", "calibrate"]
+
+_MAX_MEAN_RANK = 64  # A mean's rank is the sum of its parts', and each token pays for it.
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,6 @@ class Syllabus:
     recipe: Recipe
     only_best_heads: bool
     """Tuning edits only the heads that the paper's method picks."""
-    partner: "Fit | None" = None
-    """A tuned profile from before. The mean of it and the new one is judged too."""
 
 
 @dataclass(frozen=True)
@@ -48,26 +49,25 @@ class Fit:
 @dataclass(frozen=True)
 class Calibration:
     fits: Sequence[Fit]
-    rivals: Sequence[Fit]
-    """Profiles from before, judged on the same tasks."""
+    rival: Fit | None
+    """The active profile, judged on the same tasks."""
 
     @property
     def best(self) -> Fit | None:
-        """None if none beats no steering. A tie goes to a profile from before."""
-        return max(
-            (fit for fit in (*self.rivals, *self.fits) if fit.gain > 0), key=lambda f: f.gain, default=None
-        )
+        """None if none beats no steering. A tie goes to the active profile."""
+        gainers = (fit for fit in (self.rival, *self.fits) if fit and fit.gain > 0)
+        return max(gainers, key=lambda fit: fit.gain, default=None)
 
 
 def calibrate(
-    engine: Engine,
-    settings: Settings,
-    syllabus: Syllabus,
-    saves: Path,
-    progress: Progress,
-    rivals: Sequence[Profile] = (),
+    engine: Engine, settings: Settings, syllabus: Syllabus, store: Profiles, saves: Path, progress: Progress
 ) -> Calibration:
-    """Tuning keeps its state in `saves`, and goes on from there if it is asked for the same again."""
+    """Every fit goes into `store`, and the best becomes active.
+
+    Tuning keeps its state in `saves`, and goes on from there if it is asked for the same again.
+    """
+    entry = store.active(engine.name)
+    active = entry and store.load(entry)
     recipe = syllabus.recipe
     curriculum = Curriculum(engine, settings, recipe.seed, progress)
     fitted: list[tuple[Profile, int, dict[str, Any]]] = []
@@ -84,18 +84,24 @@ def calibrate(
         tuned = tune(engine, groups, recipe, 60 * syllabus.minutes, saves, progress)
         facts = {"tasks": tuned.groups, "tokens": tuned.tokens, "recipe": dataclasses.asdict(recipe)}
         fitted.append((tuned.profile, tuned.groups, facts))
-        if (partner := syllabus.partner) and partner.profile != tuned.profile:
-            both = partner.profile, tuned.profile
-            parts = {"mean_of": [profile.id for profile in both]}
-            fitted.append((average(both), partner.samples + tuned.groups, parts))
-    judged = [*fitted, *((profile, 0, {}) for profile in rivals)]
-    held_out = curriculum.lessons("validation", syllabus.held_out)
+        # A mean with a refit's profile would keep something of the user's runs after they are deleted.
+        if entry and active and active.method == "tuned" and not store.learned(entry.id):
+            both, parts = (active, tuned.profile), {"mean_of": [active.id, tuned.profile.id]}
+            if active != tuned.profile and active.rank + tuned.profile.rank <= _MAX_MEAN_RANK:
+                fitted.append((average(both), entry.samples + tuned.groups, parts))
+    judged = [*fitted, *([(active, 0, {})] if active else [])]
+    held_out = curriculum.course(syllabus.held_out, "validation")
     plain, *steered = curriculum.score(held_out, [None, *(profile for profile, _, _ in judged)])
     fits = [
         Fit(profile, samples, facts | _against(plain, results))
         for (profile, samples, facts), results in zip(judged, steered, strict=True)
     ]
-    return Calibration(fits[: len(fitted)], fits[len(fitted) :])
+    outcome = Calibration(fits[: len(fitted)], fits[-1] if active else None)
+    for fit in outcome.fits:
+        store.add(fit.profile, fit.samples, fit.evidence)
+    if outcome.best:
+        store.use(store.entry(outcome.best.profile.id))
+    return outcome
 
 
 def _against(plain: Results, steered: Results) -> dict[str, Any]:

@@ -39,19 +39,20 @@ class Curriculum:
         drawn = (template.draw(rng.getrandbits(24)) for template in itertools.islice(shuffled, count))
         return [lesson(exercise, self._generator) for exercise in drawn]
 
-    def course(self, count: int) -> list[Lesson]:
-        """Training lessons for tuning, of which some are to repair a mutant.
+    def course(self, count: int, split: Split = "train") -> list[Lesson]:
+        """Lessons in which the families have equal shares. Some training ones are to repair a mutant.
 
-        The families have equal shares. Within one, a template half as long comes four times as often, since
-        a long one costs more and is beyond a small model.
+        Within a family, a template half as long comes four times as often. A long one costs more, and a small
+        model fails it under every profile.
         """
-        rng, every, shares = random.Random(f"{self._seed} course"), templates("train"), _shares()
+        rng, every, shares = random.Random(f"{self._seed} course"), templates(split), _shares(split)
         # Evenly spaced, so that no template has more than its share by luck.
         offset = rng.random()
         chosen = [every[bisect.bisect(shares, shares[-1] * (n + offset) / count)] for n in range(count)]
         drawn = (template.draw(rng.getrandbits(24)) for template in rng.sample(chosen, count))
+        repairs = range(_REPAIR, count + 1, _REPAIR) if split == "train" else ()
         return [
-            lesson(exercise, self._generator, None if n % _REPAIR else self._faulty(exercise))
+            lesson(exercise, self._generator, self._faulty(exercise) if n in repairs else None)
             for n, exercise in enumerate(drawn, 1)
         ]
 
@@ -105,9 +106,9 @@ class Curriculum:
 
 
 @functools.cache
-def _shares() -> list[float]:
-    """Of a course, summed over the training templates in their order."""
-    drawn = [template.draw(0) for template in templates("train")]
+def _shares(split: Split) -> list[float]:
+    """Of a course, summed over the templates in their order."""
+    drawn = [template.draw(0) for template in templates(split)]
     weights = [(each.family, (len(each.spec) + len(each.designs[0])) ** -2) for each in drawn]
     totals: dict[str, float] = defaultdict(float)
     for family, weight in weights:

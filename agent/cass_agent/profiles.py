@@ -160,7 +160,7 @@ class Profiles:
         """Keep it, with each challenger, its count of samples and what it `learned`. All of that, or none."""
         with self._transaction() as database:
             for profile, samples, learned in challengers:
-                trial = decision.evidence["challengers"][profile.id]
+                trial = decision.evidence.get("challengers", {}).get(profile.id, {})
                 self._insert(database, profile, samples, {"rival": decision.incumbent, **trial})
                 rows = [(profile.id, *pair) for pair in learned.items()]
                 database.executemany("INSERT OR IGNORE INTO learned VALUES (?, ?, ?)", rows)

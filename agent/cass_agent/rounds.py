@@ -7,14 +7,16 @@ from typing import Literal
 
 from cass_agent.attempt import Attempt, ranked
 from cass_agent.generator import Generator
+from cass_agent.prompts import STOP
 from cass_agent.task import Budget
+from cass_steering import Sampling
 
-__all__ = ["MIN_ANSWER", "Order", "next_round", "orders", "repairs_pay"]
+__all__ = ["MIN_ANSWER", "TEMPERATURE", "Order", "next_round", "orders", "repairs_pay", "sampling"]
 
 MIN_ANSWER = 32
 _USUAL_ANSWER = (160, 640)
 _MAX_ANSWER = 4096
-_TEMPERATURE = 0.8
+TEMPERATURE, _TOP_P = 0.8, 0.95
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Order:
     max_tokens: int
     temperature: float
     seed: int
+
+
+def sampling(temperature: float, max_tokens: int, seed: int) -> Sampling:
+    return Sampling(temperature, _TOP_P, max_tokens, STOP, seed, stop_loops=True)
 
 
 def next_round(attempts: Sequence[Attempt]) -> int:
@@ -82,7 +88,7 @@ def orders(
     for index in range(count):
         number = len(attempts) + index + 1
         parent, prompt = repair if repair and index < repairs else (None, sample)
-        temperature = 0.0 if not own and index == repairs else _TEMPERATURE
+        temperature = 0.0 if not own and index == repairs else TEMPERATURE
         seed = int.from_bytes(hashlib.sha256(f"{budget.seed} {number}".encode()).digest()[:7])
         kind: Literal["sample", "repair"] = "sample" if parent is None else "repair"
         made.append(Order(number, round_number, kind, parent, prompt, limit, temperature, seed))

@@ -11,18 +11,16 @@ from typing import TYPE_CHECKING
 from cass_agent.assessor import Assessor
 from cass_agent.attempt import Attempt
 from cass_agent.generator import Generator, Pending
-from cass_agent.prompts import STOP, Prompts
-from cass_agent.rounds import Order
+from cass_agent.prompts import Prompts
+from cass_agent.rounds import Order, sampling
 from cass_agent.task import Budget
-from cass_steering import Request, Sampling
+from cass_steering import Request
 
 if TYPE_CHECKING:
     from cass_agent.store import Record
     from cass_steering import Profile
 
 __all__ = ["Observer", "Workshop"]
-
-_TOP_P = 0.95
 
 
 class Observer:
@@ -60,10 +58,10 @@ class Workshop:
 
     async def generate(self, order: Order) -> Attempt:
         self.observer.ordered(order)
-        sampling = Sampling(order.temperature, _TOP_P, order.max_tokens, STOP, order.seed, stop_loops=True)
-        [pending] = self.generator.submit(
-            [Request(order.prompt, sampling, self.profile)], self.observer.decoded
+        request = Request(
+            order.prompt, sampling(order.temperature, order.max_tokens, order.seed), self.profile
         )
+        [pending] = self.generator.submit([request], self.observer.decoded)
         self._pending.append(pending)
         answer = await asyncio.wrap_future(pending.future)
         return Attempt(

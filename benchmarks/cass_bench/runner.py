@@ -125,12 +125,16 @@ async def _work(
     # Backwards, since sets end with their slowest problems, and a slow one started last leaves cores idle.
     unexamined = [problem for problem in reversed(problems) if problem not in journal.caveats]
     await stage("checking problems", unexamined, len(problems), _IN_FLIGHT, examine)
-    # Methods that answer once take each problem together, so that its prompt is read once.
-    plain = [method for method in methods if method.budget is None and method.answers is None]
-    for group in filter(None, [plain, *([method] for method in methods if method not in plain)]):
+    for group in _groups(methods):
         name, total = ", ".join(method.name for method in group), len(group) * len(problems)
         sequences = max(m.samples * (m.budget.candidates if m.budget else 1) for m in group)
         await stage(name, undone(group), total, max(2, _IN_FLIGHT // sequences), _recorder(journal, pool))
+
+
+def _groups(methods: Sequence[Method]) -> list[list[Method]]:
+    """Those that answer once take each problem together, so that its prompt is read once."""
+    plain = [method for method in methods if method.budget is None and method.answers is None]
+    return [group for group in (plain, *([m] for m in methods if m not in plain)) if group]
 
 
 def _recorder(journal: Journal, pool: Workers) -> Callable[[tuple[Method, str]], Awaitable[None]]:

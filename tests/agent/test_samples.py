@@ -9,6 +9,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from cass_agent import Attempt, store
 from cass_agent.profiles import Decision, Profiles
 from cass_agent.refresh.cases import Case
 from cass_agent.refresh.schedule import DUE, MAX_FITTED, Schedule
-from cass_agent.refresh.trial import RISK, against, threshold
+from cass_agent.refresh.trial import RISK, against, is_behind, threshold
 from cass_agent.snapshot import Snapshot
 from cass_steering import ModelCard, Profile
 from cass_verify.verdict import CannotJudge
@@ -94,12 +95,15 @@ async def counts(dut):
     assert Case(labelled, tmp_path / "swapped", settings, scripted(str)).group is None
 
 
-def add_run(spec, designs=("right",), size=0):
+def add_run(spec, designs=("right",), size=0, solved=True):
     with closing(places.store().reserve()) as record:
         record.begin("m", "m", None, spec, {})
         record.store.samples.keep_oracles(record.id, Snapshot(spec, {}, {"/tb.sv": bytes(size)}))
         for number, design in enumerate(designs, 1):
-            record.add(Attempt(number, 1, "sample", None, code=design, verdict="verified"))
+            verdict = (
+                {"verdict": "verified"} if solved else {"verdict": "failed", "failed_check": "testbench"}
+            )
+            record.add(Attempt(number, 1, "sample", None, code=design, **verdict))
         record.finish({"verdict": "verified"})
     return record.id
 
@@ -120,6 +124,33 @@ def test_no_one_spec_makes_a_refit_due_and_its_cost_follows_what_is_new():
     assert (Schedule(runs, "m").is_due(), len(Schedule(runs, "m").select().fitted)) == (False, DUE)
 
 
+def test_a_trial_takes_only_specs_that_were_solved():
+    for n in range(30):
+        add_run(f"spec {n}", solved=n < 15)
+    held_out = [spec for spec in places.store().samples.specs() if spec.held_out]
+    tried = Schedule(places.store(), "m").select().tried
+    assert tried == [spec for spec in held_out if spec.solved_at]
+    assert 0 < len(tried) < len(held_out)
+
+
+@pytest.mark.parametrize("since", ["nothing", "behind", "deleted", "another active"])
+def test_tuning_goes_on_from_a_challenger_that_is_still_in_the_running(since):
+    runs, profiles = places.store(), Profiles(places.home())
+    run = add_run("spec")
+    challenger, other = (replace(Profile.random(CARD, seed=n), method="tuned") for n in range(2))
+    decision = Decision("kept", challenger.id, "", evidence={"behind": since == "behind"})
+    profiles.decide("m", decision, [(challenger, 1, {runs.samples.specs()[0].digest: run})])
+    if since == "deleted":
+        runs.record(run).delete()
+    elif since == "another active":
+        profiles.add(other, 1, {})
+        profiles.use(profiles.entry(other.id))
+    schedule = Schedule(runs, "m")
+    expected = {"nothing": challenger.id, "another active": other.id}.get(since)
+    assert (schedule.start and schedule.start.id) == expected
+    assert (len(schedule.learned), schedule.is_tainted()) == (since == "nothing", False)
+
+
 def test_past_its_size_the_oldest_samples_go_and_the_runs_stay(monkeypatch):
     monkeypatch.setattr(store, "MAX_BYTES", 1 << 20)
     ids = [add_run(f"spec {n}", size=300_000) for n in range(8)]
@@ -128,25 +159,43 @@ def test_past_its_size_the_oldest_samples_go_and_the_runs_stay(monkeypatch):
     assert (runs.home / "runs/runs.db").stat().st_size < 1.4 * (1 << 20)
 
 
-def test_equal_challengers_are_seldom_promoted_however_many_try():
-    rng, promotions = random.Random(0), 0
-    for _ in range(300):
+def promotions(gain, teams):
+    """Of teams that each hold up to 12 trials, of challengers whose answers are right `gain` more often."""
+    rng, promoted = random.Random(0), 0
+
+    def answers(odds):
+        return {str(n): [rng.random() < p for _ in range(4)] for n, p in enumerate(odds)}
+
+    for _ in range(teams):
         odds, history = [rng.random() for _ in range(40)], []
-        active = {str(n): [rng.random() < p] for n, p in enumerate(odds)}
+        active = answers(odds)
         while len(history) < 12:
-            limit = threshold(history, 1, len(odds))
-            if against(active, {str(n): [rng.random() < p] for n, p in enumerate(odds)})["p_value"] <= limit:
-                promotions += 1
+            limit = threshold(history, len(odds))
+            if against(active, answers(p + gain for p in odds))["p_value"] <= limit:
+                promoted += 1
                 break
             history.append(Decision("kept", None, "", evidence={"threshold": limit}))
-    assert promotions <= RISK * 300
+    return promoted
+
+
+def test_equal_challengers_are_seldom_promoted_however_many_try():
+    assert promotions(0, 300) <= RISK * 300
+
+
+def test_better_challengers_are_promoted():
+    assert promotions(0.2, 50) >= 45
+
+
+def test_more_right_samples_do_not_make_up_for_worse_greedy_answers():
+    score = against({"a": [True, False, False]}, {"a": [False, True, True]})
+    assert (score["solved"], score["right"], score["right_by_rival"], is_behind(score)) == (0, 2, 1, True)
 
 
 def test_each_look_spends_less_until_a_promotion():
     look, untried = Decision("kept", None, "", evidence={"threshold": 1}), Decision("kept", None, "")
-    assert sum(threshold([look] * n, 1, 64) for n in range(200)) < RISK
-    assert threshold([untried], 1, 64) == threshold([look, Decision("promoted", None, "")], 1, 64) == RISK / 2
-    assert (threshold([], 2, 64), threshold([], 1, 5)) == (RISK / 4, None)
+    assert sum(threshold([look] * n, 64) for n in range(200)) < RISK
+    assert threshold([untried], 64) == threshold([look, Decision("promoted", None, "")], 64) == RISK / 2
+    assert (threshold([], 12), threshold([], 11)) == (RISK / 2, None)
 
 
 def write_for_ever(log, name):

@@ -10,6 +10,7 @@ from statistics import median
 import pytest
 
 import cassrtl
+from cass_agent import calibration
 from cass_agent.calibration import Calibration, Fit
 from cass_agent.curriculum import Curriculum
 from cass_agent.lessons import lesson
@@ -71,6 +72,9 @@ def test_a_new_edit_is_also_tried_as_a_mean_with_the_active_one_unless_that_know
     invoke("profile", "use", first["id"])
     second, mean = invoke(*command, "--seed", 1)["profiles"]
     assert (mean["evidence"]["mean_of"], mean["samples"]) == ([first["id"], second["id"]], 4)
+    with monkeypatch.context() as patch:
+        patch.setattr(calibration, "_MAX_MEAN_RANK", 15)
+        assert [each["id"] for each in invoke(*command, "--seed", 1)["profiles"]] == [second["id"]]
     monkeypatch.setattr(Profiles, "learned", lambda *_: {"spec": "run"})
     assert [each["id"] for each in invoke(*command, "--seed", 1)["profiles"]] == [second["id"]]
 
@@ -109,10 +113,12 @@ def test_a_right_answer_passes_in_every_form_and_a_wrong_one_fails(scripted, set
         assert list(curriculum.score(lessons, [None])[0].values()) == [[passed]] * len(lessons)
 
 
-def test_a_course_is_even_across_families_and_prefers_short_training_tasks(scripted, settings):
-    course = [each.exercise for each in Curriculum(scripted(str), settings, 0, lambda *_: None).course(44)]
+@pytest.mark.parametrize("split", ["train", "validation"])
+def test_a_course_is_even_across_families_and_prefers_short_tasks(scripted, settings, split):
+    curriculum = Curriculum(scripted(str), settings, 0, lambda *_: None)
+    course = [each.exercise for each in curriculum.course(44, split)]
     assert set(Counter(each.family for each in course).values()) == {11}
-    every = [template.draw(0) for template in templates("train")]
+    every = [template.draw(0) for template in templates(split)]
     assert {each.template for each in course} <= {each.template for each in every}
     chosen, overall = (median(len(each.designs[0]) for each in group) for group in (course, every))
     assert chosen < 0.8 * overall
@@ -122,9 +128,9 @@ def test_the_best_profile_must_beat_no_steering_and_the_active_one():
     def fit(seed, solved):
         return Fit(Profile.random(CARD, seed=seed), 1, {"solved": solved, "solved_unsteered": 5})
 
-    assert Calibration([fit(0, 5), fit(1, 4)], []).best is None
-    assert Calibration([fit(0, 6), fit(1, 8)], [fit(2, 7)]).best == fit(1, 8)
-    assert Calibration([fit(0, 7)], [fit(2, 7)]).best == fit(2, 7)
+    assert Calibration([fit(0, 5), fit(1, 4)], None).best is None
+    assert Calibration([fit(0, 6), fit(1, 8)], fit(2, 7)).best == fit(1, 8)
+    assert Calibration([fit(0, 7)], fit(2, 7)).best == fit(2, 7)
 
 
 def test_each_model_has_its_own_active_profile_and_listing_writes_nothing(invoke):

@@ -10,7 +10,7 @@ import pytest
 import cassrtl
 from cass_agent.profiles import Profiles
 from cass_agent.questions import Question, score
-from cass_agent.refresh import challengers, refit, schedule
+from cass_agent.refresh import arena, challengers, refit, schedule
 from cass_agent.samples import StoredSpec, _digest
 from cass_steering import ModelError, Sampling
 from cassrtl import places, refreshing
@@ -48,7 +48,7 @@ def solve(scripted, tmp_path, model):
 def _small(monkeypatch):
     for module in (schedule, refit):
         monkeypatch.setattr(module, "DUE", 4)
-    monkeypatch.setattr(refit, "_LIBRARY_TASKS", 2)
+    monkeypatch.setattr(arena, "_LIBRARY_TASKS", 2)
     monkeypatch.setattr(challengers, "_LIBRARY_GROUPS", 3)
 
 
@@ -62,7 +62,7 @@ def test_force_fits_on_one_run_and_the_trial_still_decides(invoke, model, solve)
     solve(1, held_out=True)
     assert invoke("refit", "--model", model, "--json")["outcome"] == "too-few-samples"
     told = invoke("refit", "--model", model, "--force", "--json")
-    assert (told["outcome"], told["reason"][:16]) == ("kept", "0 held-out specs")
+    assert (told["outcome"], told["reason"][:16]) == ("kept", "0 solved specs a")
     assert invoke("profile", "use", told["challenger"], "--json") == {"active": told["challenger"]}
 
 
@@ -72,26 +72,27 @@ def test_a_challenger_is_promoted_only_if_it_wins_and_goes_with_the_run_that_tau
     def active():
         return [entry.id for entry in Profiles(places.home()).of_model(model, None) if entry.active]
 
-    solve(9, held_out=True)
+    solve(18, held_out=True)
     taught = solve(4)
     assert [result.refit_due for result in taught] == [False, False, False, True]
     told = invoke("refit", "--model", model, "--json")
     assert (told["outcome"], active()) == ("kept", [])
-    assert [trial["tasks"] for trial in told["evidence"]["challengers"].values()] == [9, 9]
+    assert [trial["tasks"] for trial in told["evidence"]["challengers"].values()] == [18]
+    assert {entry.method for entry in Profiles(places.home()).of_model(model, None)} == {"tuned", "cass"}
     assert invoke("refit", "--model", model, "--json")["outcome"] == "too-few-samples"
 
     # The tiny model learns nothing, so from here its scores are given: the last profile solves all.
-    def scores(_self, _stage, _engine, questions, profiles):
+    def scores(_self, _stage, questions, profiles):
         return [{each.id: [profile is profiles[-1]] for each in questions} for profile in profiles]
 
-    monkeypatch.setattr(refit.Refit, "_score", scores)
+    monkeypatch.setattr(arena.Arena, "_score", scores)
     monkeypatch.setattr(refit, "_CLOSED_FORM", 99)
     with monkeypatch.context() as patch:
-        patch.setattr(refit.Refit, "_on_library", lambda *_: [{"t": [True]}, {"t": [False]}])
+        patch.setattr(arena.Arena, "_on_library", lambda *_: [{"t": [True]}, {"t": [False]}])
         assert invoke("refit", "--model", model, "--force", "--json")["outcome"] == "kept"
     told = invoke("refit", "--model", model, "--force", "--json")
     assert (told["outcome"], active()) == ("promoted", [told["challenger"]])
-    assert f"promoted   {'#' * 40} 9 of 9" in invoke("profile", "show")
+    assert f"promoted   {'#' * 40} 18 of 18" in invoke("profile", "show")
 
     invoke("runs", "delete", taught[0].run)
     assert not places.store().cache.exists()
@@ -99,6 +100,12 @@ def test_a_challenger_is_promoted_only_if_it_wins_and_goes_with_the_run_that_tau
     told = invoke("refit", "--model", model, "--json")
     assert (told["outcome"], active()) == ("too-few-samples", [])
     assert "has been deleted" in told["reason"]
+
+
+def test_the_heat_sends_on_the_challenger_that_solves_more(monkeypatch):
+    monkeypatch.setattr(arena.Arena, "_score", lambda *given: [{"a": [name == "good"]} for name in given[-1]])
+    heat = arena.Arena(None, None, None).heat
+    assert (heat(["poor", "good"], {}), heat(["poor", "also poor"], {})) == ("good", "poor")
 
 
 def test_watching_gives_way_to_a_run(model, solve, monkeypatch):

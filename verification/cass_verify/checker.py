@@ -73,8 +73,11 @@ class Checker:
         if not _passed(checks):
             return _result(design, checks, [])
         with ThreadPoolExecutor() as pool:
-            # Copies, since pyslang's lazy elaboration is not to be shared between threads.
-            pending = [pool.submit(extra, replace(design), self.settings) for extra in (style, synthesize)]
+            # A copy for synthesis, since pyslang's lazy elaboration is not to be shared between threads.
+            pending = [
+                pool.submit(style, design, self.settings),
+                pool.submit(synthesize, replace(design), self.settings),
+            ]
             result = result or _result(
                 design, checks, [self._ask(oracle, design, True) for oracle in self._oracles(design.top)]
             )

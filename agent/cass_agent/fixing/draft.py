@@ -88,6 +88,11 @@ class Draft:
         return find(self.module, *PROCESSES)
 
     @functools.cached_property
+    def procedural(self) -> set[str]:
+        """The signals that processes write."""
+        return {name for process in self.processes for name in written(process)}
+
+    @functools.cached_property
     def ranges(self) -> dict[str, str]:
         """Each signal's packed range, which is empty for one bit. Arrays and constants are left out."""
         found: dict[str, str] = {}

@@ -8,7 +8,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from cass_agent.fixing.balance import balancing
-from cass_agent.fixing.draft import Draft, names, opening, targets, written
+from cass_agent.fixing.draft import Draft, names, opening, targets
 from cass_agent.plan import Plan
 from cass_verify.mutants import ASSIGNMENTS
 from cass_verify.source import Edit, Node, find, spelled, spliced, tokens
@@ -61,9 +61,7 @@ def _redeclared(draft: Draft, _plan: Plan) -> Iterator[Edit]:
             yield draft.removal(declaration)
         for d in again:
             if d.initializer and draft.directions.get(d.name.valueText) == "output":
-                drive = (
-                    "initial" if any(d.name.valueText in written(p) for p in draft.processes) else "assign"
-                )
+                drive = "initial" if d.name.valueText in draft.procedural else "assign"
                 yield draft.appended(f"{drive} {d.name.valueText} = {spelled(d.initializer.expr)};")
 
 
@@ -73,10 +71,9 @@ def _procedural_assigns(draft: Draft, _plan: Plan) -> Iterator[Edit]:
 
 
 def _nets(draft: Draft, _plan: Plan) -> Iterator[Edit]:
-    procedural = {name for process in draft.processes for name in written(process)}
     for declaration in draft.declarations:
         declarators = draft.declarators(declaration)
-        assigned = procedural & {d.name.valueText for d in declarators}
+        assigned = draft.procedural & {d.name.valueText for d in declarators}
         if declaration.kind == SyntaxKind.NetDeclaration and assigned:
             if not any(d.initializer for d in declarators):
                 yield Edit.replacing(declaration.netType, "logic")
@@ -93,7 +90,7 @@ def _nets(draft: Draft, _plan: Plan) -> Iterator[Edit]:
             continue
         if draft.directions[name] == "input" and header.dataType.kind == SyntaxKind.RegType:
             yield Edit.replacing(header.dataType.keyword, "wire")
-        elif draft.directions[name] == "output" and name in procedural:
+        elif draft.directions[name] == "output" and name in draft.procedural:
             if header.kind == SyntaxKind.NetPortHeader:
                 yield Edit.replacing(header.netType, "logic")
             elif header.dataType.kind == SyntaxKind.ImplicitType:
@@ -217,8 +214,7 @@ def _prints(draft: Draft, _plan: Plan) -> Iterator[Edit]:
 
 def _second_drivers(draft: Draft, _plan: Plan) -> Iterator[Edit]:
     """Of an `assign` and a process, the process stays. Of two `assign`s, the first does."""
-    driven = {name for process in draft.processes for name in written(process)}
-    driven |= {name for name, direction in draft.directions.items() if direction == "input"}
+    driven = draft.procedural | {name for name, way in draft.directions.items() if way == "input"}
     for member in draft.module.members:
         if member.kind == SyntaxKind.ContinuousAssign and len(member.assignments) == 1:
             left = getattr(member.assignments[0], "left", None)
@@ -232,8 +228,8 @@ def _idle_outputs(draft: Draft, _plan: Plan) -> Iterator[Edit]:
     """An output that the body never names, where just one register of its width could be meant."""
     named = {token.valueText for member in draft.module.members for token in tokens(member)}
     idle = [name for name, way in draft.directions.items() if way == "output" and name not in named]
-    registers = {name for process in draft.processes for name in written(process)} - draft.directions.keys()
     for output in idle:
+        registers = draft.procedural - draft.directions.keys()
         size = draft.ranges.get(output)
         alike = [name for name in (*idle, *registers) if draft.ranges.get(name) == size]
         if size is not None and len(alike) == 2 and alike[1] in registers:

@@ -13,24 +13,25 @@ from cass_verify.settings import Settings
 
 __all__ = ["closed_form", "continued"]
 
-_RECIPE = Recipe(batch=2, passes=2, rate=0.5)
+# No focus: the tokens that the model found unlikely are the ones that a mend or a search put right.
+_RECIPE = Recipe(batch=2, passes=2, rate=0.5, focus=0)
 _LIBRARY_GROUPS = 16  # for the closed form: a run stops at one right design, and scoring heads takes two
 _READINGS_KEPT = 200
 
 
 def continued(
     engine: Engine,
-    active: Profile | None,
+    start: Profile | None,
     groups: Sequence[Group],
     settings: Settings,
     cache: Path,
     seed: int,
     progress: Progress,
 ) -> Profile:
-    """The tuned edit, from where the active profile stands. A third of its tasks are the library's."""
+    """The tuned edit, from where `start` stands. A third of its tasks are the library's."""
     curriculum = Curriculum(engine, settings, seed, progress)
     rehearsed = curriculum.groups(curriculum.course(max(2, len(groups) // 2)))
-    start = None if active is None or active.coupled else active
+    start = None if start is None or start.coupled else start
     return tune(
         engine, [*groups, *rehearsed], _RECIPE, saves=cache / "tuning", progress=progress, start=start
     ).profile

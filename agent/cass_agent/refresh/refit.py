@@ -7,14 +7,13 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from cass_agent.profiles import Decision, Profiles
-from cass_agent.questions import Question, score
 from cass_agent.refresh.schedule import DUE, Schedule, Selection
-from cass_agent.refresh.trial import against, threshold
+from cass_agent.refresh.trial import threshold
 from cass_agent.samples import StoredSpec
 from cass_agent.store import Store
 from cass_verify import sandbox
@@ -23,14 +22,11 @@ from cass_verify.verdict import CannotJudge
 
 if TYPE_CHECKING:
     from cass_agent.refresh.cases import Case
-    from cass_steering import Engine, Profile
+    from cass_steering import Engine
     from cass_steering.fitting import Progress
-    from cass_steering.scores import Results
 
 __all__ = ["Refit"]
 
-_LIBRARY_TASKS = 48
-_AT_ONCE = 8  # specs in the engine, so that a refit can give way between them
 _CLOSED_FORM = 4  # specs with a right and a wrong design, below which it would only be the library's
 
 
@@ -94,20 +90,25 @@ class Refit:
         return cases
 
     def _contest(self, engine: Engine, schedule: Schedule, selection: Selection, folder: Path) -> Decision:
+        from cass_agent.refresh.arena import Arena
         from cass_agent.refresh.challengers import closed_form, continued
 
-        entry, cache, inherited = schedule.active, self.store.cache, schedule.learned
-        active = self._profiles.load(entry) if entry else None
-        cases = self._cases(selection.fitted, engine, folder / "fitted")
+        active, start = (self._profiles.load(e) if e else None for e in (schedule.active, schedule.start))
+        cache, cases = self.store.cache, self._cases(selection.fitted, engine, folder / "fitted")
         groups = [case.group for case in cases.values() if case.group]
-        learned = inherited | {digest: case.labelled.run for digest, case in cases.items() if case.group}
-        tuned = continued(engine, active, groups, self.settings, cache, selection.through, self.progress)
-        fits = [(tuned, len(groups))]
+        learned = schedule.learned | {name: case.labelled.run for name, case in cases.items() if case.group}
+        tuned = continued(engine, start, groups, self.settings, cache, selection.through, self.progress)
+        fits = [(tuned, len(learned))]
         if len(paired := [group for group in groups if group.wrong]) >= _CLOSED_FORM:
             answers = sum(len(group.right) + len(group.wrong) for group in paired)
             fits.append((closed_form(engine, paired, self.settings, cache, self.progress), answers))
         tried = self._cases(selection.tried, engine, folder / "tried")
-        decision = self._trial(engine, active, [profile for profile, _ in fits], tried)
+        if limit := threshold(self._profiles.decisions(self.model), len(tried)):
+            arena = Arena(engine, self.settings, self.progress)
+            decision = arena.trial(active, arena.heat([profile for profile, _ in fits], cases), tried, limit)
+        else:
+            reason = f"{len(tried)} solved specs are held out, too few to show that a challenger is better"
+            decision = Decision("kept", tuned.id, f"{reason}; run more specs")
         decision = replace(decision, incumbent=active.id if active else None, through=selection.through)
         now = self._profiles.active(self.model)
         if decision.outcome == "promoted" and (now and now.id) != decision.incumbent:
@@ -117,46 +118,3 @@ class Refit:
         self._profiles.decide(self.model, decision, [(profile, count, learned) for profile, count in fits])
         shutil.rmtree(cache / "tuning", ignore_errors=True)
         return decision
-
-    def _trial(
-        self, engine: Engine, active: Profile | None, challengers: Sequence[Profile], cases: dict[str, Case]
-    ) -> Decision:
-        trials: dict[str, dict[str, Any]] = {challenger.id: {} for challenger in challengers}
-        evidence: dict[str, Any] = {"challengers": trials}
-        limit = threshold(self._profiles.decisions(self.model), len(challengers), len(cases))
-        if limit is None:
-            reason = (
-                f"{len(cases)} held-out specs are too few to show that a challenger is better; run more specs"
-            )
-            return Decision("kept", challengers[0].id, reason, evidence=evidence)
-        questions = [case.question(digest) for digest, case in cases.items()]
-        rival, *results = self._score("trial", engine, questions, [active, *challengers])
-        trials |= {each.id: against(rival, own) for each, own in zip(challengers, results, strict=True)}
-        best = min(challengers, key=lambda each: (trials[each.id]["p_value"], -trials[each.id]["solved"]))
-        trial, evidence["threshold"] = trials[best.id], limit
-        reason = "it solved {solved} of {tasks} held-out specs, against {solved_by_rival}".format(**trial)
-        reason += f" (p = {trial['p_value']:.2g}, and {limit:.2g} is needed)"
-        if trial["p_value"] > limit:
-            return Decision("kept", best.id, reason, evidence=evidence)
-        evidence["library"] = library = against(*self._on_library(engine, [active, best]))
-        reason += ", and {solved} of the library's {tasks}, against {solved_by_rival}".format(**library)
-        worse = library["solved"] < library["solved_by_rival"]
-        return Decision("kept" if worse else "promoted", best.id, reason, evidence=evidence)
-
-    def _on_library(self, engine: Engine, profiles: Sequence[Profile | None]) -> list[Results]:
-        from cass_agent.curriculum import Curriculum
-
-        curriculum = Curriculum(engine, self.settings, 0, self.progress)
-        questions = curriculum.questions(curriculum.lessons("validation", _LIBRARY_TASKS))
-        return self._score("trial on the library", engine, questions, profiles)
-
-    def _score(
-        self, stage: str, engine: Engine, questions: Sequence[Question], profiles: Sequence[Profile | None]
-    ) -> list[Results]:
-        results: list[dict[str, Sequence[bool]]] = [{} for _ in profiles]
-        for start in range(0, len(questions), _AT_ONCE):
-            self.progress(stage, start, len(questions))
-            parts = score(engine, questions[start : start + _AT_ONCE], profiles, lambda _done, _total: None)
-            for whole, part in zip(results, parts, strict=True):
-                whole.update(part)
-        return list(results)

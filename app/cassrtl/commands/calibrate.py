@@ -52,28 +52,17 @@ def calibrate(
     """Fit steering profiles on the library, and use the one that does best on held-out tasks."""
     if unknown := [name for name in method or () if name not in _METHODS]:
         raise CannotJudge(f"there is no method {unknown[0]}; the methods are {', '.join(_METHODS)}")
-    from cass_agent.calibration import Fit, Syllabus, calibrate
+    from cass_agent.calibration import Syllabus, calibrate
     from cass_agent.profiles import Profiles
     from cass_steering.fitting import Recipe
 
     recipe = Recipe(rank, focus=focus, contrast=contrast, seed=config.seed or 0)
     store, settings, engine = Profiles(places.home()), config.settings(), load_engine(config)
-    entry = store.active(config.model)
-    active, partner = entry and store.load(entry), None
-    # A mean with a refit's profile would keep something of the user's runs after they are deleted.
-    if entry and active and entry.method == "tuned" and not store.learned(entry.id):
-        partner = Fit(active, entry.samples, {})
     methods, limit = method or ("cass", "tuned"), minutes or math.inf
-    syllabus = Syllabus(methods, labelled, tasks, held_out, limit, recipe, best_heads, partner)
+    syllabus = Syllabus(methods, labelled, tasks, held_out, limit, recipe, best_heads)
     with stage_bars() as progress:
-        outcome = calibrate(
-            engine, settings, syllabus, places.cache() / "tuning", progress, [active] if active else []
-        )
-    for fit in outcome.fits:
-        store.add(fit.profile, fit.samples, fit.evidence)
-    if outcome.best:
-        store.use(store.entry(outcome.best.profile.id))
-    kept = outcome.best.profile if outcome.best else active
+        outcome = calibrate(engine, settings, syllabus, store, places.cache() / "tuning", progress)
+    kept = store.active(config.model)
     entries = [store.entry(fit.profile.id) for fit in outcome.fits]
     if as_json:
         print_json(

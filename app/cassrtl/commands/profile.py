@@ -98,7 +98,7 @@ def show(profile_id: ProfileId = None, as_json: Json = False) -> None:
     if decisions:
         lines += [
             "",
-            "Your held-out specs that the active profile solved in one answer, after each refit:",
+            "Of your solved, held-out specs, those that the active profile gets in one answer:",
             *_curve(decisions),
         ]
     print(printable("\n".join(lines)))
