@@ -8,6 +8,7 @@ import shutil
 import signal
 import sqlite3
 import time
+import weakref
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,15 @@ import pytest
 
 import cassrtl
 from cass_agent import Attempt, store
+from cass_agent.fixing.draft import Draft
 from cass_agent.profiles import Decision, Profiles
+from cass_agent.refresh import cases
 from cass_agent.refresh.cases import Case
 from cass_agent.refresh.schedule import DUE, MAX_FITTED, Schedule
 from cass_agent.refresh.trial import RISK, against, is_behind, threshold
 from cass_agent.snapshot import Snapshot
 from cass_steering import ModelCard, Profile
+from cass_verify.source import Edit
 from cass_verify.verdict import CannotJudge
 from cassrtl import generation, places
 
@@ -93,6 +97,24 @@ async def counts(dut):
 
     labelled.right[:], labelled.wrong[:] = labelled.wrong[:], labelled.right[:]
     assert Case(labelled, tmp_path / "swapped", settings, scripted(str)).group is None
+
+
+def test_a_stored_design_is_cut_at_its_header_while_its_tree_is_alive(
+    generate, settings, scripted, tmp_path, monkeypatch
+):
+    """A node of a tree that has been freed gives offsets that are wrong only now and then."""
+    generate(RIGHT)
+    samples = places.store().samples
+    [labelled] = samples.labelled(samples.specs()).values()
+    case, drafts, after = Case(labelled, tmp_path, settings, scripted(str)), weakref.WeakSet(), Edit.after
+
+    def tracked(*given):
+        drafts.add(draft := Draft(*given))
+        return draft
+
+    monkeypatch.setattr(cases, "Draft", tracked)
+    monkeypatch.setattr(Edit, "after", lambda *given: after(*given) if drafts else pytest.fail("freed"))
+    assert case.answers(labelled.right) == [f"{RIGHT}```"]
 
 
 def add_run(spec, designs=("right",), size=0, solved=True):

@@ -64,7 +64,8 @@ class Case:
     def answers(self, designs: Sequence[str]) -> list[str]:
         plan, answers = self._prompts.plan, []
         for code in designs:
-            if module := Draft(code, plan.top).module:
+            draft = Draft(code, plan.top)  # It owns the tree, so it must outlive the nodes.
+            if module := draft.module:
                 given = Edit.after(module.header if plan.header else module.header.name, "").end
                 answers.append(code.encode()[given:].decode() + STOP[0])
         return [answer for answer in answers if self._generator.count_tokens(answer) <= _LONGEST]
