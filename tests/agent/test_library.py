@@ -4,11 +4,15 @@ import subprocess
 import sys
 import zlib
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from cass_agent.library import Examiner, Template, templates
 from cass_agent.library.statements import Reader, lines
+from cass_verify.design import Design
+from cass_verify.preprocess import File, preprocess
+from cass_verify.spec import interface_faults, read_spec
 
 NAMED = {template.name: template for template in templates()}
 SEEDS = range(8)
@@ -42,6 +46,12 @@ def test_every_task_is_whole(drawn):
         assert {exercise.top, *ports} <= set(re.findall(r"\w+", exercise.spec)), exercise.id
         leftover = re.search(r"[«¦»]|\$\{|\{%|RULES|HEADER|`[-+=]", exercise.spec + "".join(exercise.designs))
         assert not leftover, exercise.id
+
+
+def test_the_ports_that_are_read_from_a_spec_are_its_designs(drawn, settings):
+    for exercise in (exercise for exercises in drawn.values() for exercise in exercises[:3]):
+        design = Design(preprocess([File(Path("a.sv"), exercise.designs[0])], settings), exercise.top)
+        assert interface_faults(read_spec(exercise.spec), design, {}) == [], exercise.id
 
 
 def test_a_choice_in_a_design_is_told_in_its_spec():

@@ -71,6 +71,23 @@ def test_other_names_are_not_taken_for_ports(distraction, make_design):
     assert interface_faults(spec, make_design(TIDY), {}) == []
 
 
+@pytest.mark.parametrize(
+    "joint",
+    [
+        ", and drives the output",
+        " and produces an output",
+        " and sets output",
+        ", and gives one output",
+        " and returns a registered output",
+        ", and output",
+    ],
+)
+@pytest.mark.parametrize("mark", ["`", ""])
+def test_a_verb_after_a_list_of_inputs_is_no_port(joint, mark):
+    text = f"It takes the inputs `lhs` (4 bits) and `rhs` (4 bits){joint} `total` (5 bits)."
+    assert ports(read_spec(text.replace("`", mark))) == "i:lhs/4 i:rhs/4 o:total/5"
+
+
 def test_code_to_be_fixed_is_not_binding():
     spec = read_spec("Fix the bug.\n\nmodule pick(input [3:0] a, output y);\nassign y = a;\nendmodule")
     assert not spec.interface.ports

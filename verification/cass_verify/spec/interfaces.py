@@ -161,6 +161,8 @@ def _in_sentences(document: Document, code: set[int]) -> PortList:
     for number, sentence in document.sentences:
         for match in itertools.islice(label.finditer(sentence), 0 if number in code else _MAX_LABELS):
             entries, tail = parse_run(sentence, number, match.end())
+            if entries and _is_verb(document, entries[-1].name, sentence, tail):
+                entries.pop()
             ends = bool(re.match(r"[.;]|$|,? (and )?(an? |the )?(\S+ )?(in|out)put", tail))
             sure = [e for e in entries if document.is_code(e.name) or e.ranges or CLOCK.fullmatch(e.name)]
             if not sure or re.match(r" (of|from|to|on|at)\b|[-']", tail) or (not ends and sure != entries):
@@ -174,6 +176,13 @@ def _in_sentences(document: Document, code: set[int]) -> PortList:
     found = PortList(entries=list(named.values()))
     has_both = {"input", "output"} <= {entry.direction for entry in found.entries}
     return found if has_both and not SUBMODULE.search(document.prose) else PortList()
+
+
+def _is_verb(document: Document, word: str, sentence: str, tail: str) -> bool:
+    """As in "... and drives the output `y`", where it seems to end the list before it."""
+    leads_on = re.match(r" (?!and )(an? |the )?(\S+ )?(in|out)put", tail)
+    joined = sentence.removesuffix(tail).endswith(f" and {word}")
+    return bool(leads_on) and joined and len(word) > 2 and not document.is_code(word)
 
 
 def _clock_and_reset(document: Document, entries: Sequence[Entry]) -> list[Entry]:
