@@ -17,6 +17,7 @@ __all__ = ["mend"]
 
 _Fix = Callable[[Draft, Plan], Iterator[Edit]]
 _PRINTS = ("$display", "$write", "$monitor", "$strobe", "$info", "$warning", "$error")
+_LOOSE = re.compile(rb"((\w+)(?:\[[^]]*\])?)\s*<?=")
 _BOOLEAN = ("Logical", "UnaryLogical", "Equality", "Inequality", "LessThan", "GreaterThan")
 
 
@@ -43,6 +44,16 @@ def _semicolons(draft: Draft, _plan: Plan) -> Iterator[Edit]:
     for before, token in itertools.pairwise(tokens(draft.module)):
         if token.isMissing and token.kind == TokenKind.Semicolon and not before.isMissing:
             yield Edit.after(before, ";")
+
+
+def _loose_assignments(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    """`y <= a;` outside any process, which the parser takes for the start of a declaration."""
+    code = draft.code.encode()
+    for member in draft.declarations if draft.source.malformed else ():
+        start = Edit.before(member, "").start
+        begins_item = code[:start].rstrip().endswith((b";", b"end", b"endcase"))
+        if begins_item and (loose := _LOOSE.match(code, start)) and loose[2].decode() in draft.ranges:
+            yield Edit(start, loose.end(), f"assign {loose[1].decode()} =")
 
 
 def _redeclared(draft: Draft, _plan: Plan) -> Iterator[Edit]:
@@ -188,6 +199,13 @@ def _enums(draft: Draft, _plan: Plan) -> Iterator[Edit]:
         yield Edit.replacing(enum, kind)
 
 
+def _unsized_bits(draft: Draft, _plan: Plan) -> Iterator[Edit]:
+    for joined in find(draft.module, SyntaxKind.ConcatenationExpression):
+        for part in list(joined.expressions)[::2]:
+            if (text := spelled(part)) in ("0", "1"):
+                yield Edit.replacing(part, f"1'b{text}")
+
+
 def _insides(draft: Draft, _plan: Plan) -> Iterator[Edit]:
     for node in find(draft.module, SyntaxKind.InsideExpression):
         value = spelled(node.expr)
@@ -265,7 +283,11 @@ def _clocking(draft: Draft, plan: Plan) -> Iterator[Edit]:
             yield Edit.replacing(process.statement.timingControl, f"@({listed})")
 
 
-_SYNTAX: dict[str, _Fix] = {"matched each begin with an end": _blocks, "added a semicolon": _semicolons}
+_SYNTAX: dict[str, _Fix] = {
+    "matched each begin with an end": _blocks,
+    "made a statement outside any process an `assign`": _loose_assignments,
+    "added a semicolon": _semicolons,
+}
 _COMPILING: dict[str, _Fix] = {
     "removed a second declaration": _redeclared,
     "took `assign` out of a process": _procedural_assigns,
@@ -275,6 +297,7 @@ _COMPILING: dict[str, _Fix] = {
     "declared a signal": _undeclared,
     "made an array one word": _needless_arrays,
     "wrote an enum as constants": _enums,
+    "sized a bit in a concatenation": _unsized_bits,
     "wrote `inside` as comparisons": _insides,
     "dropped a qualifier of `if`": _qualifiers,
     "removed a print": _prints,
