@@ -53,7 +53,7 @@ def generate(number: int, model: str) -> dict[str, object]:
     return {"number": number, "template": exercise.template, **facts}
 
 
-def run(specs: str = "200", burst: str = "100", model: str = DEFAULT_MODEL) -> None:
+def run(specs: str = "300", burst: str = "150", model: str = DEFAULT_MODEL) -> None:
     log, refit = places.home() / "streamed.jsonl", refit_for(Config(model), quiet)
     log.parent.mkdir(parents=True, exist_ok=True)
     log.touch()
