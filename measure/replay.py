@@ -13,6 +13,7 @@ import os
 import random
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from cass_agent.refresh.arena import Arena
 from cass_agent.refresh.cases import Case
 from cass_agent.refresh.challengers import continued
 from cass_agent.refresh.trial import against, threshold
+from cass_agent.samples import StoredSpec
 from cass_steering.fitting import Group, quiet
 from cass_verify import sandbox
 from cassrtl import places
@@ -92,16 +94,19 @@ def shuffled(model: str = DEFAULT_MODEL) -> None:
     decisions = Profiles(store.home).decisions(model)
     first = load_profile(Config(model, profile=Path(name))) if (name := decisions[0].incumbent) else None
     with sandbox.scratch() as folder:
-        cases = {
-            name: Case(each, folder / name, settings, engine)
-            for name, each in store.samples.labelled(specs).items()
-        }
-        groups = []
-        for case in (cases[spec.digest] for spec in specs if not spec.held_out):
-            answers = case.answers([*case.labelled.right, *case.labelled.wrong])
-            groups += [Group(case.prompt, (rng.choice(answers),))] if answers else []
-        challenger = continued(engine, first, groups[:SHUFFLED_SPECS], settings, folder, 0, quiet)
-        tried = {spec.digest: cases[spec.digest] for spec in specs if spec.held_out and spec.solved_at}
+
+        def cases(chosen: Iterable[StoredSpec]) -> Iterator[tuple[str, Case]]:
+            for name, each in store.samples.labelled(chosen).items():
+                yield name, Case(each, folder / name, settings, engine)
+
+        mislabelled = (
+            Group(case.prompt, (rng.choice(answers),))
+            for _, case in cases(spec for spec in specs if not spec.held_out)
+            if (answers := case.answers([*case.labelled.right, *case.labelled.wrong]))
+        )
+        groups = list(itertools.islice(mislabelled, SHUFFLED_SPECS))
+        challenger = continued(engine, first, groups, settings, folder, 0, quiet)
+        tried = dict(cases(spec for spec in specs if spec.held_out and spec.solved_at))
         limit = threshold([], len(tried))
         assert limit, "too few held-out specs are solved"
         decision = Arena(engine, settings, quiet).trial(first, challenger, tried, limit)

@@ -51,14 +51,14 @@ class Arena:
             "{right_by_rival} (p = {p_value:.2g}, and {limit:.2g} is needed); its greedy answers solved "
             "{solved}, against {solved_by_rival}"
         ).format(limit=limit, **own)
-        if own["p_value"] > limit or is_behind(own):
-            return Decision("kept", challenger.id, reason, evidence=evidence | {"behind": is_behind(own)})
-        evidence["library"] = library = against(*self._on_library([active, challenger]))
-        reason += ", and {solved} of the library's {tasks}, against {solved_by_rival}".format(**library)
-        evidence["behind"] = is_behind(library)
-        return Decision(
-            "kept" if evidence["behind"] else "promoted", challenger.id, reason, evidence=evidence
-        )
+        significant, behind = own["p_value"] <= limit, is_behind(own)
+        if significant and not behind:
+            evidence["library"] = library = against(*self._on_library([active, challenger]))
+            reason += ", and {solved} of the library's {tasks}, against {solved_by_rival}".format(**library)
+            behind = is_behind(library)
+        evidence["behind"] = behind
+        won = significant and not behind
+        return Decision("promoted" if won else "kept", challenger.id, reason, evidence=evidence)
 
     def _on_library(self, profiles: Sequence[Profile | None]) -> list[Results]:
         curriculum = Curriculum(self.engine, self.settings, 0, self.progress)

@@ -38,14 +38,16 @@ class Schedule:
         last = self._decisions[-1] if self._decisions else None
         if not last or not last.challenger or last.outcome != "kept" or last.evidence.get("behind"):
             return None
-        entry, runs = self._profiles.entry(last.challenger), self._profiles.learned(last.challenger).values()
+        entry = self._profiles.entry(last.challenger)
         same_rival = last.incumbent == (self.active and self.active.id)
-        return entry if same_rival and entry.method == "tuned" and self._store.has_all(set(runs)) else None
+        return entry if same_rival and entry.method == "tuned" and not self._knows_deleted(entry) else None
+
+    def _knows_deleted(self, entry: Entry) -> bool:
+        return not self._store.has_all(set(self._profiles.learned(entry.id).values()))
 
     def is_tainted(self) -> bool:
         """Whether the active profile was fitted on a run that has been deleted."""
-        runs = self._profiles.learned(self.active.id).values() if self.active else ()
-        return not self._store.has_all(set(runs))
+        return self.active is not None and self._knows_deleted(self.active)
 
     def is_due(self) -> bool:
         return self.is_tainted() or self.select().new >= DUE
