@@ -6,12 +6,15 @@ from typing import Any, Literal
 
 from cass_verify.verdict import EARLY_CHECKS, Result
 
-__all__ = ["VERDICTS", "Attempt", "Kind", "ranked"]
+__all__ = ["DOUBT", "VERDICTS", "Attempt", "Kind", "ranked"]
 
 Kind = Literal["sample", "repair", "table", "search"]
 
 VERDICTS = ("verified", "unverified", "failed")
 """That a candidate can have, best first."""
+
+DOUBT = 4
+"""A design with a mark against it needs this many times the votes of one with none."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def ranked(attempts: Iterable[Attempt], support: Mapping[str, float] | None = No
         # A design that fails a later check has passed the earlier ones.
         stage = EARLY_CHECKS.index(attempt.failed_check) if attempt.failed_check in EARLY_CHECKS else -1
         verdict = VERDICTS.index(attempt.verdict or "failed")
-        agreement = (support or {}).get(attempt.code, 0)
+        agreement = (support or {}).get(attempt.code, 0) / (DOUBT if attempt.warnings else 1)
         costs = attempt.warnings, len(attempt.edits), -attempt.logprob, attempt.answer_tokens
         return verdict, stage, -attempt.progress, -agreement, *costs, attempt.number
 

@@ -53,8 +53,8 @@ def make_plan(job: Job) -> Plan:
         header: str | None = pasted
     else:
         header = interface.header() if sized else None
-    clocking = job.spec.clocking
-    if clocking == Clocking() and reference:
+    clocking = job.spec.clocking_for(interface)
+    if reference and (clocking.edge, clocking.asynchronous, clocking.active_low) == (None, None, None):
         clocking = next(iter(find_clocking(reference)), clocking)
     return Plan(top, interface, header, clocking, frozenset(job.given_modules), _library(job))
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from cass_agent.attempt import DOUBT
+from cass_agent.fixing.draft import names
 from cass_verify.design import Design
 from cass_verify.reference.agreement import Conduct, Course
 from cass_verify.settings import Settings
@@ -15,10 +17,11 @@ class Poll:
         self._design, self._settings = design, settings
         self._course: Course | None = None
         self._conducts: dict[str, Conduct | None] = {}
+        self._deaf: dict[str, bool] = {}
         self._votes: Counter[Conduct] = Counter()
         self._voters = 0
         self.support: dict[str, float] = {}
-        """By code: the size of its group. A group whose outputs are x or never change counts for little."""
+        """By code: its group's size, cut down if it ignores an input or its outputs are x or never change."""
 
     def take(self, codes: Sequence[str]) -> None:
         """Each is one candidate's, so the same code may come more than once."""
@@ -29,9 +32,15 @@ class Poll:
                 design = self._design(code)
                 self._course = self._course or Course(design, self._settings)
                 self._conducts[code] = self._course.run(design)
+                read = {name.valueText for member in design.module.members for name in names(member)}
+                self._deaf[code] = not all(port.name in read for port in design.interface.inputs)
         self._voters = len(codes)
         self._votes = Counter(filter(None, map(self._conducts.get, codes)))
-        self.support = {code: self._weight(c) for code in codes if (c := self._conducts[code])}
+        self.support = {
+            code: self._weight(conduct) / (DOUBT if self._deaf[code] else 1)
+            for code in codes
+            if (conduct := self._conducts[code])
+        }
 
     def _weight(self, conduct: Conduct) -> float:
         return self._votes[conduct] / (1 if conduct.known else 1000) / (1 if conduct.varied else 10)

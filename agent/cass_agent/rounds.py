@@ -11,7 +11,7 @@ from cass_agent.prompts import STOP
 from cass_agent.task import Budget
 from cass_steering import Sampling
 
-__all__ = ["MIN_ANSWER", "TEMPERATURE", "Order", "next_round", "orders", "repairs_pay", "sampling"]
+__all__ = ["MIN_ANSWER", "TEMPERATURE", "Order", "next_round", "orders", "repairs_pay", "sampling", "seed_of"]
 
 MIN_ANSWER = 32
 _USUAL_ANSWER = (160, 640)
@@ -35,6 +35,10 @@ class Order:
 
 def sampling(temperature: float, max_tokens: int, seed: int) -> Sampling:
     return Sampling(temperature, _TOP_P, max_tokens, STOP, seed, stop_loops=True)
+
+
+def seed_of(run_seed: int, number: int) -> int:
+    return int.from_bytes(hashlib.sha256(f"{run_seed} {number}".encode()).digest()[:7])
 
 
 def next_round(attempts: Sequence[Attempt]) -> int:
@@ -89,7 +93,7 @@ def orders(
         number = len(attempts) + index + 1
         parent, prompt = repair if repair and index < repairs else (None, sample)
         temperature = 0.0 if not own and index == repairs else TEMPERATURE
-        seed = int.from_bytes(hashlib.sha256(f"{budget.seed} {number}".encode()).digest()[:7])
+        seed = seed_of(budget.seed, number)
         kind: Literal["sample", "repair"] = "sample" if parent is None else "repair"
         made.append(Order(number, round_number, kind, parent, prompt, limit, temperature, seed))
     return made

@@ -68,6 +68,8 @@ def candidate(code, number=1):
         ("q == 15", "{q, 1} == 31", "sized a bit"),
         ("q == 15", "q inside {[15:20], 16}", "inside"),
         (TOP, "enum {LOW, HIGH} s; always_comb s = q == 15 ? HIGH : LOW; assign top = s;", "enum"),
+        (TOP, "logic [3:0] type; assign type = q; assign top = type == 15;", "reserved word"),
+        (TOP, "always_comb for (int i = 0; i < 4; i++) begin top = q[i]; if (!top) break; end", "`break`"),
         (TOP, f"{TOP} assign q = d;", "second driver"),
         (BODY, "  logic [3:0] count;\n" + BODY.replace("q ", "count "), "idle output"),
         ("  end\n", '    $display("q");\n  end\n', "print"),
@@ -82,6 +84,22 @@ def test_what_lint_can_name_is_mended(assessor, old, new, told):
 def test_an_idle_output_is_left_alone_where_two_registers_could_be_meant(assessor):
     body = "logic [3:0] a, b; always_ff @(posedge clk) {a, b} <= {d, a}; assign top = en; endmodule"
     assert mend(HEADER + body, assessor.plan, True) == (HEADER + body, [])
+
+
+def test_a_break_that_skips_the_rest_of_its_pass_is_left(assessor):
+    loop = "always_comb for (int i = 0; i < 4; i++) begin if (!q[i]) break; top = q[i]; end"
+    assert mend(RIGHT.replace(TOP, loop), assessor.plan, False)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("step", "started"),
+    [("q <= q + d;", True), ("q <= {q, d[0]};", False), ("if (d[0]) q <= d; else q <= q + 1;", False)],
+)
+def test_only_a_register_that_could_never_leave_x_gets_a_start_value(settings, step, started):
+    header = "module m (input wire clk, input wire [3:0] d, output logic [3:0] q);"
+    own = Assessor(Task(f"```verilog\n{header}\n```"), Budget(), settings)
+    checked = own.check(candidate(f"{header} always_ff @(posedge clk) {step} endmodule"))
+    assert (checked.verdict, "initial q = 0;" in checked.code) == ("unverified", started)
 
 
 def test_an_answer_that_was_cut_short_is_not_made_to_look_whole(assessor):
@@ -120,6 +138,26 @@ def test_a_near_miss_is_put_right_and_the_edits_are_shown(assessor, wrong):
     found = search(assessor, wrong)
     assert (found.verdict, found.kind, found.parent) == ("verified", "search", 1)
     assert found.edits and all(edit.startswith("line 1") for edit in found.edits)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("q <= {q[2:0], en};", "q <= {en, q};"),
+        ("q <= q == 0 ? 0 : q - 1;", "q <= q - 1;"),
+        ("q <= d;", "q <= {q[0], d[3:1]};"),
+        ("n <= n + 1; q <= n >> 2;", "n <= n + 1; q <= n >> 2;"),
+    ],
+    ids=["shift", "limit", "copy", "width"],
+)
+def test_slips_with_a_word_are_put_right(settings, tmp_path, right, wrong):
+    def design(step, width):
+        reset = "always_ff @(posedge clk or negedge rst_n) if (!rst_n) begin q <= 9; n <= 0; end"
+        return f"{HEADER}logic [{width - 1}:0] n;\n{reset}\nelse begin {step} end\n{TOP}\nendmodule\n"
+
+    (tmp_path / "ref.sv").write_text(design(right, 8))
+    own = Assessor(Task(SPEC, Oracles(reference=tmp_path / "ref.sv")), Budget(), settings)
+    assert search(own, design(wrong, 3)).verdict == "verified"
 
 
 def test_candidates_are_combined_output_by_output(assessor):

@@ -16,6 +16,7 @@ from cass_agent import Attempt, Budget, Run, Task, solve
 from cass_agent.extraction import extract_code, without_strays
 from cass_agent.retrieval import Example, nearest
 from cass_agent.rounds import orders
+from cass_verify.interface import Clocking
 from cass_verify.job import Oracles
 from cass_verify.verdict import CannotJudge
 
@@ -83,7 +84,7 @@ def test_a_cheat_is_not_verified(run, cheat):
 
 
 def test_with_no_oracle_it_is_unverified_after_one_round(run):
-    solution, model = run(lambda _: WRONG, Task(COUNTER.spec), candidates=2)
+    solution, model = run(lambda _: RIGHT, Task(COUNTER.spec), candidates=2)
     assert (solution.result.verdict, len(model.requests)) == ("unverified", 2)
 
 
@@ -97,6 +98,11 @@ def test_with_no_oracle_the_largest_group_wins_and_the_user_is_shown_where_they_
     [note] = solution.result.notes
     assert note.startswith("2 of 6 candidates")
     assert "where a group of 1 gives" in note
+
+
+def test_with_no_oracle_a_majority_that_ignores_an_input_does_not_win(run):
+    answers = iter([WRONG, WRONG, WRONG, RIGHT, RIGHT])
+    assert run(lambda _: next(answers), Task(COUNTER.spec), candidates=5)[0].best.number == 4
 
 
 def test_candidates_that_all_differ_get_another_round(run):
@@ -202,6 +208,12 @@ def test_the_plan_takes_ports_from_the_testbench_where_the_spec_is_silent(settin
         "module grow #( parameter W = 6 ) ( input wire clk, input wire [W-1:0] d, "
         "output logic [W:0] q, output logic [1:0] flags );"
     )
+
+
+def test_the_plan_reads_the_reset_against_ports_that_only_the_testbench_gave(settings):
+    spec = "Count the cycles with en, on the rising edge. rst is synchronous, active high."
+    plan = Run(replace(COUNTER, spec=spec), Budget(), settings).plan
+    assert plan.clocking == Clocking("clk", "posedge", "rst", False, False)
 
 
 def test_the_plan_does_not_believe_a_port_list_with_no_output(settings):

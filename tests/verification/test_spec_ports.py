@@ -195,6 +195,11 @@ def test_a_clock_that_is_not_listed_is_no_fault(make_design):
             (None, True, True),
         ),
         ("rst", "`en` is synchronous and active low; reset clears q.", (None, None, None)),
+        (
+            "kill",
+            'All ports are one bit unless said otherwise. It has an asynchronous reset "kill".',
+            (None, True, None),
+        ),
         ("rst", "The reset is not asynchronous.", (None, None, None)),
         ("rst", "On the rising edge of clk, q shows a falling edge of en.", ("posedge", None, None)),
     ],

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterator
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
+from cass_agent.fixing import dialect
 from cass_agent.fixing.balance import balancing
-from cass_agent.fixing.draft import Draft, names, opening, targets
+from cass_agent.fixing.draft import Draft, names, opening, targets, written
+from cass_agent.fixing.roles import cone, is_clocked, statements
 from cass_agent.plan import Plan
+from cass_verify.clocking import named_like_reset
 from cass_verify.mutants import ASSIGNMENTS
 from cass_verify.source import Edit, Node, find, spelled, spliced, tokens
 
@@ -177,53 +180,6 @@ def _needless_arrays(draft: Draft, _plan: Plan) -> Iterator[Edit]:
                 yield Edit.replacing(declarator, declarator.name.valueText)
 
 
-def _enums(draft: Draft, _plan: Plan) -> Iterator[Edit]:
-    """Icarus refuses `?:` of an enum's values, and arithmetic on one."""
-    for enum in find(draft.module, SyntaxKind.EnumType):
-        members, owner = list(enum.members)[::2], enum.parent
-        if owner.parent.kind != SyntaxKind.ModuleDeclaration:
-            continue
-        kind = (
-            spelled(enum.baseType)
-            if enum.baseType
-            else f"logic [{max(len(members) - 1, 1).bit_length() - 1}:0]"
-        )
-        if any(member.initializer for member in members) and not enum.baseType:
-            kind = "integer"
-        values, following = [], "0"
-        for member in members:
-            value = spelled(member.initializer.expr) if member.initializer else following
-            following = str(int(value) + 1) if value.isdigit() else f"{member.name.valueText} + 1"
-            values.append(f"{member.name.valueText} = {value}")
-        yield Edit.before(owner, f"localparam {', '.join(values)};{draft.indent(owner)}")
-        yield Edit.replacing(enum, kind)
-
-
-def _unsized_bits(draft: Draft, _plan: Plan) -> Iterator[Edit]:
-    for joined in find(draft.module, SyntaxKind.ConcatenationExpression):
-        for part in list(joined.expressions)[::2]:
-            if (text := spelled(part)) in ("0", "1"):
-                yield Edit.replacing(part, f"1'b{text}")
-
-
-def _insides(draft: Draft, _plan: Plan) -> Iterator[Edit]:
-    for node in find(draft.module, SyntaxKind.InsideExpression):
-        value = spelled(node.expr)
-        tests = [
-            f"({value} >= {spelled(item.left)} && {value} <= {spelled(item.right)})"
-            if item.kind == SyntaxKind.ValueRangeExpression
-            else f"{value} {'==?' if '?' in spelled(item) else '=='} {spelled(item)}"
-            for item in list(node.ranges.valueRanges)[::2]
-        ]
-        yield Edit.replacing(node, f"({' || '.join(tests)})")
-
-
-def _qualifiers(draft: Draft, _plan: Plan) -> Iterator[Edit]:
-    for statement in find(draft.module, SyntaxKind.ConditionalStatement):
-        if statement.uniqueOrPriority.valueText:
-            yield Edit(Edit.before(statement, "").start, Edit.before(statement.ifKeyword, "").start, "")
-
-
 def _prints(draft: Draft, _plan: Plan) -> Iterator[Edit]:
     for statement in find(draft.module, SyntaxKind.ExpressionStatement):
         if statement.getFirstToken().valueText in _PRINTS:
@@ -252,6 +208,26 @@ def _idle_outputs(draft: Draft, _plan: Plan) -> Iterator[Edit]:
         alike = [name for name in (*idle, *registers) if draft.ranges.get(name) == size]
         if size is not None and len(alike) == 2 and alike[1] in registers:
             yield draft.appended(f"assign {output} = {alike[1]};")
+
+
+def _start_values(draft: Draft, plan: Plan) -> Iterator[Edit]:
+    """In a module with no reset, for registers whose every new value is made from an old one."""
+    declarators = [d for declaration in draft.declarations for d in draft.declarators(declaration)]
+    started = "initial" in draft.code or any(
+        d.initializer for d in declarators if d.name.valueText in draft.procedural
+    )
+    if started or plan.clocking.reset or any(map(named_like_reset, draft.directions)):
+        return
+    steps = list(filter(is_clocked, statements(draft)))
+    registers = {name for step in steps for name in targets(step.left)} & draft.ranges.keys()
+    for step in steps:
+        shifts = step.right.kind == SyntaxKind.ConcatenationExpression  # an x leaves at the far end
+        if shifts or cone(draft, _read(step.right)).isdisjoint(targets(step.left)):
+            return
+    yield from (draft.appended(f"initial {name} = 0;") for name in sorted(registers))
+    for process in draft.processes:
+        if written(process) & registers:
+            yield Edit.replacing(process.keyword, "always")
 
 
 def _edges(process: Node) -> list[Node]:
@@ -284,6 +260,7 @@ def _clocking(draft: Draft, plan: Plan) -> Iterator[Edit]:
 
 
 _SYNTAX: dict[str, _Fix] = {
+    "renamed a reserved word": dialect.keywords,
     "matched each begin with an end": _blocks,
     "made a statement outside any process an `assign`": _loose_assignments,
     "added a semicolon": _semicolons,
@@ -296,14 +273,16 @@ _COMPILING: dict[str, _Fix] = {
     "made a process with no clock combinational": _clockless,
     "declared a signal": _undeclared,
     "made an array one word": _needless_arrays,
-    "wrote an enum as constants": _enums,
-    "sized a bit in a concatenation": _unsized_bits,
-    "wrote `inside` as comparisons": _insides,
-    "dropped a qualifier of `if`": _qualifiers,
+    "wrote an enum as constants": dialect.enums,
+    "sized a bit in a concatenation": dialect.unsized_bits,
+    "wrote `inside` as comparisons": dialect.insides,
+    "wrote `break` as a flag": dialect.breaks,
+    "dropped a qualifier of `if`": dialect.qualifiers,
     "removed a print": _prints,
     "removed a second driver": _second_drivers,
 }
 _CONFORMING: dict[str, _Fix] = {
     "made the clock and reset as the spec has them": _clocking,
     "drove an idle output from its register": _idle_outputs,
+    "gave a start value to a register that could never leave x": _start_values,
 }

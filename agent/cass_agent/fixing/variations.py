@@ -7,16 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from pyslang.syntax import SyntaxKind
 
-from cass_agent.fixing.draft import PROCESSES, Draft, chain, names, opening, targets, written
+from cass_agent.fixing.draft import PROCESSES, Draft, chain, names, opening, written
+from cass_agent.fixing.roles import cone, in_reset_branch, is_clocked, is_reset_test, statements
+from cass_agent.fixing.words import Variation, word_variations
 from cass_agent.plan import Plan
 from cass_verify.clocking import named_like_clock, named_like_reset
 from cass_verify.mutants import ASSIGNMENTS, constant_changes, editable, operator_changes
 from cass_verify.source import Edit, Node, ancestors, find, spelled, spliced
 
 __all__ = ["variations"]
-
-_Variation = tuple[float, Node, Sequence[Edit]]
-"""How likely it is to be wanted, against an operator's 1; the part that it changes; and how."""
 
 _SUSPECT = 4  # times as likely, for a part that can affect the output that was wrong
 _MAX_VARIATIONS = 5000
@@ -44,9 +43,10 @@ def variations(code: str, plan: Plan, others: Sequence[str], wrong: str | None) 
         _tokens(draft, rng),
         _expressions(draft),
         _conditions(draft),
+        word_variations(draft),
         _signals(draft),
     )
-    suspects = _cone(draft, wrong)
+    suspects = cone(draft, [wrong] if wrong else [])
     ranked = [
         (rng.uniform(1, 3) / weight / (_SUSPECT if suspects & _affected(node) else 1), edits)
         for weight, node, edits in itertools.islice(itertools.chain(*kinds), _MAX_VARIATIONS)
@@ -60,49 +60,17 @@ def _affected(node: Node) -> set[str]:
     return next((found for part in (node, *ancestors(node)) if (found := written(part))), set())
 
 
-def _cone(draft: Draft, output: str | None) -> set[str]:
-    """The output, and the signals whose values it is made from."""
-    reached = [output] if output else []
-    assignments = find(draft.module, *ASSIGNMENTS)
-    for name in reached:
-        read = {n.valueText for a in assignments if name in targets(a.left) for n in names(a.right)}
-        reached += sorted(read - set(reached))
-    return set(reached)
-
-
 def _enclosed(node: Node) -> str:
     return spelled(node) if node.kind.name.startswith(_SIMPLE) else f"({spelled(node)})"
 
 
-def _is_reset_test(node: Node) -> bool:
-    return named_like_reset(spelled(node).lstrip("!~"))
-
-
-def _in_reset_branch(node: Node) -> bool:
-    for child, parent in itertools.pairwise((node, *ancestors(node))):
-        branch = parent.kind == SyntaxKind.ConditionalStatement and child.kind != SyntaxKind.ElseClause
-        if branch and _is_reset_test(parent.predicate):
-            return True
-    return False
-
-
-def _is_clocked(node: Node) -> bool:
-    process = next((part for part in (node, *ancestors(node)) if part.kind in PROCESSES), None)
-    return process is not None and any(e.edge for e in find(process, SyntaxKind.SignalEventExpression))
-
-
-def _assignments(draft: Draft) -> list[Node]:
-    kinds = (SyntaxKind.ExpressionStatement, SyntaxKind.ContinuousAssign)
-    return [a for a in find(draft.module, *ASSIGNMENTS) if a.parent.kind in kinds]
-
-
-def _tokens(draft: Draft, rng: random.Random) -> Iterator[_Variation]:
+def _tokens(draft: Draft, rng: random.Random) -> Iterator[Variation]:
     for shown, part, text in (*operator_changes(draft.module), *constant_changes(draft.module, rng)):
         text = re.sub(r"^!\((\w+)\)$", r"!\1", text)
-        yield 0.3 if _in_reset_branch(shown) else 1, shown, [Edit.replacing(part, text)]
+        yield 0.3 if in_reset_branch(shown) else 1, shown, [Edit.replacing(part, text)]
 
 
-def _expressions(draft: Draft) -> Iterator[_Variation]:
+def _expressions(draft: Draft) -> Iterator[Variation]:
     def swap(first: Node, second: Node) -> list[Edit]:
         return [Edit.replacing(first, draft.quote(second)), Edit.replacing(second, draft.quote(first))]
 
@@ -122,27 +90,27 @@ def _expressions(draft: Draft) -> Iterator[_Variation]:
     for node in find(draft.module, SyntaxKind.EqualityExpression):
         if node.right.kind == SyntaxKind.IdentifierName and spelled(node.right) not in draft.ranges:
             yield 0.5, node, [Edit.after(node.right, " - 1")]
-    for assignment in _assignments(draft):
+    for assignment in statements(draft):
         if not assignment.right.kind.name.startswith(("Integer", "Unbased")):
             yield 0.6, assignment, [Edit.replacing(assignment.right, f"~{_enclosed(assignment.right)}")]
-        if not _in_reset_branch(assignment):
+        if not in_reset_branch(assignment):
             yield 0.7, assignment, [draft.removal(assignment.parent)]
 
 
-def _conditions(draft: Draft) -> Iterator[_Variation]:
+def _conditions(draft: Draft) -> Iterator[Variation]:
     """A rule that was dropped is often one more term in a condition."""
     flags = [
         n for n, size in draft.ranges.items() if not (size or named_like_clock(n) or named_like_reset(n))
     ]
     reads = [name.valueText for name in names(draft.module)]
-    tests = [p for p in find(draft.module, SyntaxKind.ConditionalPredicate) if not _is_reset_test(p)]
+    tests = [p for p in find(draft.module, SyntaxKind.ConditionalPredicate) if not is_reset_test(p)]
     tests += [
         a.right
-        for a in _assignments(draft)
+        for a in statements(draft)
         if spelled(a.left) in flags and not a.right.kind.name.startswith(("Integer", "Unbased"))
     ]
     for test, flag in itertools.product(tests, flags):
-        looped = not _is_clocked(test) and flag in _affected(test)
+        looped = not is_clocked(test) and flag in _affected(test)
         if looped or any(name.valueText == flag for name in names(test)):
             continue
         text = spelled(test)
@@ -156,11 +124,11 @@ def _conditions(draft: Draft) -> Iterator[_Variation]:
             yield weight * (0.4 if flag in reads else 2), test, [Edit.replacing(test, f"{text} {term}")]
 
 
-def _priorities(draft: Draft) -> Iterator[_Variation]:
+def _priorities(draft: Draft) -> Iterator[Variation]:
     for conditional in find(draft.module, SyntaxKind.ConditionalStatement):
         if conditional.elseClause:
             yield 0.7, conditional, [draft.removal(conditional.elseClause)]
-        if _is_reset_test(conditional.predicate):
+        if is_reset_test(conditional.predicate):
             continue
         arms = chain(conditional)
         for other in arms[1:3]:
@@ -172,7 +140,7 @@ def _priorities(draft: Draft) -> Iterator[_Variation]:
             yield 1, conditional, [apart]
 
 
-def _signals(draft: Draft) -> Iterator[_Variation]:
+def _signals(draft: Draft) -> Iterator[Variation]:
     """A name that is read, for another that is declared alike. One that nothing reads is the likeliest."""
     kinds = {n: size for n, size in draft.ranges.items() if not (named_like_clock(n) or named_like_reset(n))}
     constants = (SyntaxKind.ParameterDeclaration, SyntaxKind.EnumType)
@@ -185,18 +153,18 @@ def _signals(draft: Draft) -> Iterator[_Variation]:
     for use in uses:
         name = use.identifier.valueText
         alike = [other for other, kind in kinds.items() if kind == kinds.get(name) and other != name]
-        looped = set() if _is_clocked(use) or not alike else _affected(use)
+        looped = set() if is_clocked(use) or not alike else _affected(use)
         for other in alike:
             if other not in looped and use.parent.kind != SyntaxKind.StandardCaseItem:
                 idle = other in unread and draft.directions.get(other) != "output"
                 yield (3 if idle else 1) / len(alike) ** 0.5, use, [Edit.replacing(use.identifier, other)]
 
 
-def _registers(draft: Draft) -> Iterator[_Variation]:
+def _registers(draft: Draft) -> Iterator[Variation]:
     """Registers that are never reset, and pulses that never end."""
-    for process in filter(_is_clocked, draft.processes):
+    for process in filter(is_clocked, draft.processes):
         first, registers = opening(process), sorted(written(process) & draft.ranges.keys())
-        resets = first.kind == SyntaxKind.ConditionalStatement and _is_reset_test(first.predicate)
+        resets = first.kind == SyntaxKind.ConditionalStatement and is_reset_test(first.predicate)
         unset = [name for name in registers if not resets or name not in written(first.statement)]
         if unset and resets:
             yield 8, process, _prefixed(draft, first.statement, [f"{name} <= 0;" for name in unset])
@@ -207,7 +175,7 @@ def _registers(draft: Draft) -> Iterator[_Variation]:
             for name in registers:
                 if not draft.ranges[name]:
                     yield 2, process, _prefixed(draft, first.elseClause.clause, [f"{name} <= 0;"])
-    for process in itertools.filterfalse(_is_clocked, draft.processes):
+    for process in itertools.filterfalse(is_clocked, draft.processes):
         body = getattr(process.statement, "timingControl", None) and process.statement.statement
         defaults = [f"{name} = 0;" for name in sorted(written(process) & draft.ranges.keys())]
         yield 3, process, _prefixed(draft, body or process.statement, defaults)
@@ -225,29 +193,29 @@ def _prefixed(draft: Draft, statement: Node, lines: Sequence[str]) -> list[Edit]
     return [Edit.replacing(statement, f"begin{text}{indent}  {body}{indent}end")]
 
 
-def _timing(draft: Draft) -> Iterator[_Variation]:
+def _timing(draft: Draft) -> Iterator[Variation]:
     """An output that is a cycle late, or a cycle early."""
-    assignments = _assignments(draft)
-    clocked = next(filter(_is_clocked, draft.processes), None)
+    assignments = statements(draft)
+    clocked = next(filter(is_clocked, draft.processes), None)
     for name in (name for name, direction in draft.directions.items() if direction == "output"):
         own = [a for a in assignments if spelled(a.left) == name]
-        values = [a for a in own if not _in_reset_branch(a)]
+        values = [a for a in own if not in_reset_branch(a)]
         if len(values) != 1 or any(n.valueText == name for n in names(values[0].right)):
             continue
         value, gone = spelled(values[0].right), [draft.removal(a.parent) for a in own]
-        if _is_clocked(values[0]):
+        if is_clocked(values[0]):
             yield 3, values[0], [*gone, draft.appended(f"assign {name} = {value};")]
         elif clocked and values[0].parent.kind == SyntaxKind.ContinuousAssign:
             first, step = opening(clocked), f"{name} <= {value};"
-            if first.kind == SyntaxKind.ConditionalStatement and _is_reset_test(first.predicate):
+            if first.kind == SyntaxKind.ConditionalStatement and is_reset_test(first.predicate):
                 step = f"if ({spelled(first.predicate)}) {name} <= 0; else {step}"
             events = spelled(clocked.statement.timingControl)
             yield 2, values[0], [Edit.replacing(values[0].parent, f"always_ff {events} {step}")]
 
 
-def _clocks(draft: Draft, plan: Plan) -> Iterator[_Variation]:
+def _clocks(draft: Draft, plan: Plan) -> Iterator[Variation]:
     """Only what the spec leaves open."""
-    said, processes = plan.clocking, list(filter(_is_clocked, draft.processes))
+    said, processes = plan.clocking, list(filter(is_clocked, draft.processes))
     flipped, other_kind = [], []
     for process in processes:
         events = [event for event in find(process, SyntaxKind.SignalEventExpression) if event.edge]
@@ -255,7 +223,7 @@ def _clocks(draft: Draft, plan: Plan) -> Iterator[_Variation]:
             Edit.replacing(events[0].edge, {"posedge": "negedge"}.get(events[0].edge.rawText, "posedge"))
         )
         first = opening(process)
-        if first.kind == SyntaxKind.ConditionalStatement and _is_reset_test(first.predicate):
+        if first.kind == SyntaxKind.ConditionalStatement and is_reset_test(first.predicate):
             test = spelled(first.predicate)
             added = f" or {'negedge' if test[0] in '!~' else 'posedge'} {test.lstrip('!~')}" * (
                 len(events) == 1
@@ -269,11 +237,11 @@ def _clocks(draft: Draft, plan: Plan) -> Iterator[_Variation]:
         yield 8, processes[0], other_kind
 
 
-def _borrowed(draft: Draft, donors: Sequence[Draft]) -> Iterator[_Variation]:
+def _borrowed(draft: Draft, donors: Sequence[Draft]) -> Iterator[Variation]:
     """Another candidate's way to drive the same signals: a whole process, or one value."""
     drivers = (*PROCESSES, SyntaxKind.ContinuousAssign)
     ours = [(member, written(member)) for member in draft.module.members if member.kind in drivers]
-    assignments = _assignments(draft)
+    assignments = statements(draft)
 
     def fits(node: Node) -> bool:
         return all(name.valueText in draft.declared for name in names(node))
@@ -287,6 +255,6 @@ def _borrowed(draft: Draft, donors: Sequence[Draft]) -> Iterator[_Variation]:
                     added = donor.quote(theirs)
                     edits = [Edit.replacing(rivals[0], added)] if rivals else [draft.appended(added)]
                     yield 4, (rivals or [draft.module])[0], [*edits, *map(draft.removal, rivals[1:])]
-        for theirs, own in itertools.product(_assignments(donor), assignments):
-            if spelled(theirs.left) == spelled(own.left) and not _in_reset_branch(own) and fits(theirs.right):
+        for theirs, own in itertools.product(statements(donor), assignments):
+            if spelled(theirs.left) == spelled(own.left) and not in_reset_branch(own) and fits(theirs.right):
                 yield 0.8, own, [Edit.replacing(own.right, spelled(theirs.right))]

@@ -24,6 +24,8 @@ def read_clocking(document: Document, inputs: Sequence[Port], notes: Mapping[str
     """`notes` holds what a port list says beside each name."""
     clock = _only(inputs, CLOCK, notes, r"\W*(the |system |main )?clock( signal| input)?\b(?! enable)")
     reset = _only(inputs, RESET, notes, r"\W*((an?|the|a?sync\w*|active[- ]\w+),? )*reset\b")
+    if reset is None and not any(RESET.fullmatch(port.name) for port in inputs):
+        reset = _called_reset(document, inputs)
     resets = sum(bool(RESET.fullmatch(port.name)) for port in inputs)
     clocks = sum(bool(CLOCK.fullmatch(port.name)) for port in inputs)
     edge = _edge(document, clock, inputs, notes.get(clock or "", "")) if clocks < 2 else None
@@ -47,6 +49,13 @@ def _only(inputs: Sequence[Port], shape: re.Pattern[str], notes: Mapping[str, st
     names = [name for name in narrow if shape.fullmatch(name)]
     names = names or [name for name in narrow if re.match(noted, notes.get(name, "")[:80], re.I)]
     return names[0] if len(names) == 1 else None
+
+
+def _called_reset(document: Document, inputs: Sequence[Port]) -> str | None:
+    """As in "an asynchronous reset `clr`"."""
+    called = re.findall(r"(?i:synchronous reset)(?: input| signal)?,? [(\"']?(\w+)", document.prose)
+    names = {port.name for port in inputs if port.width == 1 and port.name in called} - {"a", "in"}
+    return names.pop() if len(names) == 1 else None
 
 
 def _edge(

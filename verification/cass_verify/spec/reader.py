@@ -34,6 +34,10 @@ class Spec:
     notes: Mapping[str, str] = field(compare=False, repr=False)
     """What it says beside each port's name."""
 
+    def clocking_for(self, interface: Interface) -> Clocking:
+        """What it says of the clock and the reset among a design's ports."""
+        return read_clocking(Document(self.text), interface.inputs, self.notes)
+
     def tables_for(self, interface: Interface) -> Tables:
         """Its tables, read against a design's ports."""
         document = Document(self.text)
