@@ -46,14 +46,15 @@ def next_round(attempts: Sequence[Attempt]) -> int:
 
 
 def repairs_pay(attempts: Sequence[Attempt], model: str) -> bool:
-    """Until this model's repairs have lost to its fresh samples in two rounds more than they have won."""
-    lead = 0
+    """Until this model's repairs mostly copy what was tried, or lose two rounds more than they win."""
+    lead, copies = 0, []
     for number in {attempt.round for attempt in attempts if attempt.kind == "repair"}:
         tried = {attempt.code for attempt in attempts if attempt.round < number}
-        new = [a for a in attempts if a.round == number and a.model == model and a.code not in tried]
-        if any(attempt.round == number and attempt.model == model for attempt in attempts):
+        if own := [attempt for attempt in attempts if attempt.round == number and attempt.model == model]:
+            copies += [attempt.code in tried for attempt in own if attempt.kind == "repair"]
+            new = [attempt for attempt in own if attempt.code not in tried]
             lead += 1 if any(best.kind == "repair" for best in ranked(new)[:1]) else -1
-    return lead > -2
+    return lead > -2 and 2 * sum(copies) <= len(copies)
 
 
 def orders(

@@ -147,8 +147,16 @@ def test_a_near_miss_is_put_right_and_the_edits_are_shown(assessor, wrong):
         ("q <= q == 0 ? 0 : q - 1;", "q <= q - 1;"),
         ("q <= d;", "q <= {q[0], d[3:1]};"),
         ("n <= n + 1; q <= n >> 2;", "n <= n + 1; q <= n >> 2;"),
+        (
+            "q <= (q << 1) ^ (d << 1) ^ (d >> 1) ^ (q >> 2);",
+            "q <= (q >> 1) ^ (d >> 1) ^ (d << 1) ^ (q << 2);",
+        ),
+        (
+            "if (d) begin if (en) q[0] <= d; if (load) q[1] <= d; end",
+            "if (d) if (en) q[0] <= d; else if (load) q[1] <= d;",
+        ),
     ],
-    ids=["shift", "limit", "copy", "width"],
+    ids=["shift", "limit", "copy", "width", "mirrored", "exclusive"],
 )
 def test_slips_with_a_word_are_put_right(settings, tmp_path, right, wrong):
     def design(step, width):

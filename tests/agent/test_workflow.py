@@ -145,6 +145,16 @@ def test_repairs_that_keep_losing_are_given_up(run):
     assert [attempt.round for attempt in solution.attempts if attempt.kind == "repair"] == [2, 3]
 
 
+def test_repairs_that_copy_the_faulty_design_are_given_up_at_once(run):
+    steps = itertools.count(1)
+
+    def answer(prompt):
+        return WRONG if "is wrong" in prompt else WRONG.replace("+ 1", f"+ {next(steps)}")
+
+    solution, _ = run(answer, candidates=2, rounds=4, without=["retrieval"])
+    assert [attempt.round for attempt in solution.attempts if attempt.kind == "repair"] == [2]
+
+
 def test_an_example_is_shown_once_plain_rounds_have_failed(run):
     solution, _ = run(
         lambda prompt: RIGHT if "another task" in prompt else WRONG, candidates=1, without=["repair"]

@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pyslang.syntax import SyntaxKind
@@ -41,6 +42,7 @@ def variations(code: str, plan: Plan, others: Sequence[str], wrong: str | None) 
         _clocks(draft, plan),
         _priorities(draft),
         _tokens(draft, rng),
+        _habits(draft),
         _expressions(draft),
         _conditions(draft),
         word_variations(draft),
@@ -68,6 +70,28 @@ def _tokens(draft: Draft, rng: random.Random) -> Iterator[Variation]:
     for shown, part, text in (*operator_changes(draft.module), *constant_changes(draft.module, rng)):
         text = re.sub(r"^!\((\w+)\)$", r"!\1", text)
         yield 0.3 if in_reset_branch(shown) else 1, shown, [Edit.replacing(part, text)]
+
+
+def _habits(draft: Draft) -> Iterator[Variation]:
+    """One slip made throughout: an operator for another, two operators swapped, or two inputs."""
+    changes: dict[tuple[str, str], list[tuple[Node, Edit]]] = defaultdict(list)
+    for shown, part, text in operator_changes(draft.module):
+        if editable(shown) and not is_reset_test(shown) and not text.startswith("!("):
+            changes[spelled(part), text].append((shown, Edit.replacing(part, text)))
+    for (old, new), places in changes.items():
+        for each in (places, places + changes.get((new, old), [])):
+            if len(each) > 1:
+                yield 2, each[0][0], [edit for _, edit in each]
+    inputs = [n for n, way in draft.directions.items() if way == "input" and n in draft.ranges]
+    uses = [name for member in draft.module.members for name in names(member)]
+    for a, b in itertools.combinations(
+        [n for n in inputs if not (named_like_clock(n) or named_like_reset(n))], 2
+    ):
+        swaps = [
+            Edit.replacing(use, b if use.valueText == a else a) for use in uses if use.valueText in (a, b)
+        ]
+        if draft.ranges[a] == draft.ranges[b] and len(swaps) > 1:
+            yield 2 / len(inputs) ** 0.5, draft.module, swaps
 
 
 def _expressions(draft: Draft) -> Iterator[Variation]:
@@ -135,9 +159,13 @@ def _priorities(draft: Draft) -> Iterator[Variation]:
             pairs = [(conditional.predicate, other.predicate), (conditional.statement, other.statement)]
             swaps = [Edit.replacing(a, draft.quote(b)) for pair in pairs for a, b in (pair, pair[::-1])]
             yield 2, conditional, swaps
-        if len(arms) > 1 and conditional.parent.kind == SyntaxKind.SequentialBlockStatement:
-            apart = Edit.replacing(conditional.elseClause.elseKeyword, draft.indent(conditional)[:-1])
-            yield 1, conditional, [apart]
+        if len(arms) > 1:
+            apart = [Edit.replacing(conditional.elseClause.elseKeyword, draft.indent(conditional)[:-1])]
+            if conditional.parent.kind != SyntaxKind.SequentialBlockStatement:
+                apart += [Edit.before(conditional, "begin "), Edit.after(conditional, " end")]
+            # Arms that write different things were seldom meant to exclude each other.
+            own, next_ = ({spelled(a.left) for a in find(arm.statement, *ASSIGNMENTS)} for arm in arms[:2])
+            yield 4 if own.isdisjoint(next_) else 1, conditional, apart
 
 
 def _signals(draft: Draft) -> Iterator[Variation]:
