@@ -54,6 +54,10 @@ def test_lint_names_the_line_and_a_fix(body, message):
     [
         ("always @(clk) y = a & clk;", "design.sv:3: the sensitivity list lacks a"),
         ("always @(posedge clk) y = a;", "design.sv:3: y gets a blocking assignment"),
+        (
+            "reg r; always @* unique case (a) 0: r = 1; 1: r = 0; endcase always @(posedge clk) y = r;",
+            "y gets a",
+        ),
         ("wire [1:0] w = a; always @* y = w[2];", "keep the index inside"),
     ],
 )

@@ -63,7 +63,8 @@ def _nodes(root: Any, *kinds: str) -> Iterator[Any]:
         node = pending.pop()
         if type(node).__name__ in kinds:
             yield node
-        pending += reversed(node.children())
+        # Under `unique case`, pyverilog leaves bare strings in its tree.
+        pending += [child for child in reversed(node.children()) if hasattr(child, "children")]
 
 
 def _names(root: Any) -> set[str]:
