@@ -58,9 +58,8 @@ class Recalling:
         self, requests: Sequence[Request], on_token: Callable[[int], None] | None = None
     ) -> Sequence[Pending]:
         [request] = requests
-        answer = self._answers.get(
-            (request.prompt, request.sampling.seed, request.profile and request.profile.id)
-        )
+        profile = request.profile.id if request.profile else None
+        answer = self._answers.get((request.prompt, request.sampling.seed, profile))
         if answer is None or answer.answer_tokens > request.sampling.max_tokens:
             return self._model.submit(requests, on_token)
         recalled = Recalled()

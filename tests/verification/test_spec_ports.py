@@ -210,6 +210,11 @@ def test_clocking(reset, words, expected):
     assert spec.clocking == Clocking("clk", edge, reset, asynchronous, active_low)
 
 
+def test_a_control_listed_after_the_word_reset_is_not_the_reset():
+    ports = "Inputs: clk, wipe, load\nOutputs: q\n\nAll ports are one bit unless said otherwise."
+    assert read_spec(f"{ports} It has synchronous reset, load and hold.").clocking.reset is None
+
+
 def test_a_header_cannot_include_a_file(tmp_path):
     (tmp_path / "ports.vh").write_text("input secret,")
     spec = read_spec(f'module m (\n`include "{tmp_path}/ports.vh"\noutput y);')

@@ -53,7 +53,7 @@ def _only(inputs: Sequence[Port], shape: re.Pattern[str], notes: Mapping[str, st
 
 def _called_reset(document: Document, inputs: Sequence[Port]) -> str | None:
     """As in "an asynchronous reset `clr`"."""
-    called = re.findall(r"(?i:synchronous reset)(?: input| signal)?,? [(\"']?(\w+)", document.prose)
+    called = re.findall(r"(?i:synchronous reset)(?: input| signal)? [(\"']?(\w+)", document.prose)
     names = {port.name for port in inputs if port.width == 1 and port.name in called} - {"a", "in"}
     return names.pop() if len(names) == 1 else None
 
