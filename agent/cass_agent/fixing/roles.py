@@ -6,11 +6,28 @@ from collections.abc import Iterable
 from pyslang.syntax import SyntaxKind
 
 from cass_agent.fixing.draft import PROCESSES, Draft, names, targets
-from cass_verify.clocking import named_like_reset
+from cass_verify.clocking import named_like_clock, named_like_reset
 from cass_verify.mutants import ASSIGNMENTS
 from cass_verify.source import Node, ancestors, find, spelled
 
-__all__ = ["cone", "in_reset_branch", "is_clocked", "is_reset_test", "statements"]
+__all__ = [
+    "cone",
+    "data_ranges",
+    "in_reset_branch",
+    "is_clocked",
+    "is_literal",
+    "is_reset_test",
+    "statements",
+]
+
+
+def data_ranges(draft: Draft) -> dict[str, str]:
+    """The draft's `ranges`, without its clocks and resets."""
+    return {n: size for n, size in draft.ranges.items() if not (named_like_clock(n) or named_like_reset(n))}
+
+
+def is_literal(node: Node) -> bool:
+    return bool(node.kind.name.startswith(("Integer", "Unbased")))
 
 
 def is_reset_test(node: Node) -> bool:

@@ -9,10 +9,17 @@ from collections.abc import Iterator, Sequence
 from pyslang.syntax import SyntaxKind
 
 from cass_agent.fixing.draft import PROCESSES, Draft, chain, names, opening, written
-from cass_agent.fixing.roles import cone, in_reset_branch, is_clocked, is_reset_test, statements
+from cass_agent.fixing.roles import (
+    cone,
+    data_ranges,
+    in_reset_branch,
+    is_clocked,
+    is_literal,
+    is_reset_test,
+    statements,
+)
 from cass_agent.fixing.words import Variation, word_variations
 from cass_agent.plan import Plan
-from cass_verify.clocking import named_like_clock, named_like_reset
 from cass_verify.mutants import ASSIGNMENTS, constant_changes, editable, operator_changes
 from cass_verify.source import Edit, Node, ancestors, find, spelled, spliced
 
@@ -84,13 +91,13 @@ def _habits(draft: Draft) -> Iterator[Variation]:
                 yield 2, each[0][0], [edit for _, edit in each]
     inputs = [n for n, way in draft.directions.items() if way == "input" and n in draft.ranges]
     uses = [name for member in draft.module.members for name in names(member)]
-    for a, b in itertools.combinations(
-        [n for n in inputs if not (named_like_clock(n) or named_like_reset(n))], 2
-    ):
-        swaps = [
-            Edit.replacing(use, b if use.valueText == a else a) for use in uses if use.valueText in (a, b)
-        ]
-        if draft.ranges[a] == draft.ranges[b] and len(swaps) > 1:
+    sizes = data_ranges(draft)
+    for a, b in itertools.combinations([name for name in inputs if name in sizes], 2):
+        if sizes[a] != sizes[b]:
+            continue
+        other = {a: b, b: a}
+        swaps = [Edit.replacing(use, other[use.valueText]) for use in uses if use.valueText in other]
+        if len(swaps) > 1:
             yield 2 / len(inputs) ** 0.5, draft.module, swaps
 
 
@@ -115,7 +122,7 @@ def _expressions(draft: Draft) -> Iterator[Variation]:
         if node.right.kind == SyntaxKind.IdentifierName and spelled(node.right) not in draft.ranges:
             yield 0.5, node, [Edit.after(node.right, " - 1")]
     for assignment in statements(draft):
-        if not assignment.right.kind.name.startswith(("Integer", "Unbased")):
+        if not is_literal(assignment.right):
             yield 0.6, assignment, [Edit.replacing(assignment.right, f"~{_enclosed(assignment.right)}")]
         if not in_reset_branch(assignment):
             yield 0.7, assignment, [draft.removal(assignment.parent)]
@@ -123,16 +130,10 @@ def _expressions(draft: Draft) -> Iterator[Variation]:
 
 def _conditions(draft: Draft) -> Iterator[Variation]:
     """A rule that was dropped is often one more term in a condition."""
-    flags = [
-        n for n, size in draft.ranges.items() if not (size or named_like_clock(n) or named_like_reset(n))
-    ]
+    flags = [name for name, size in data_ranges(draft).items() if not size]
     reads = [name.valueText for name in names(draft.module)]
     tests = [p for p in find(draft.module, SyntaxKind.ConditionalPredicate) if not is_reset_test(p)]
-    tests += [
-        a.right
-        for a in statements(draft)
-        if spelled(a.left) in flags and not a.right.kind.name.startswith(("Integer", "Unbased"))
-    ]
+    tests += [a.right for a in statements(draft) if spelled(a.left) in flags and not is_literal(a.right)]
     for test, flag in itertools.product(tests, flags):
         looped = not is_clocked(test) and flag in _affected(test)
         if looped or any(name.valueText == flag for name in names(test)):
@@ -170,7 +171,7 @@ def _priorities(draft: Draft) -> Iterator[Variation]:
 
 def _signals(draft: Draft) -> Iterator[Variation]:
     """A name that is read, for another that is declared alike. One that nothing reads is the likeliest."""
-    kinds = {n: size for n, size in draft.ranges.items() if not (named_like_clock(n) or named_like_reset(n))}
+    kinds = data_ranges(draft)
     constants = (SyntaxKind.ParameterDeclaration, SyntaxKind.EnumType)
     for node in find(draft.module, *constants):
         kinds |= {d.name.valueText: "constant" for d in find(node, SyntaxKind.Declarator)}

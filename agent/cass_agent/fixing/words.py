@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from pyslang.syntax import SyntaxKind
 
 from cass_agent.fixing.draft import Draft, names
-from cass_agent.fixing.roles import in_reset_branch, is_clocked, statements
-from cass_verify.clocking import named_like_clock, named_like_reset
+from cass_agent.fixing.roles import data_ranges, in_reset_branch, is_clocked, is_literal, statements
 from cass_verify.source import Edit, Node, find, spelled
 
 __all__ = ["Variation", "word_variations"]
@@ -17,7 +16,6 @@ Variation = tuple[float, Node, Sequence[Edit]]
 
 _RANGE = re.compile(r"\[([^]:]+):0\]")
 _SHIFTS = ("Concatenation", "LogicalShift", "ArithmeticShift")
-_CONSTANTS = ("Integer", "Unbased")
 
 
 def word_variations(draft: Draft) -> Iterator[Variation]:
@@ -39,14 +37,7 @@ def _shifts(draft: Draft, assignment: Node) -> Iterator[tuple[float, str]]:
     top = _RANGE.findall(draft.ranges[word])[0]
     below = str(int(top) - 1) if top.isdigit() else f"{top}-1"
     own, read = ({name.valueText for name in names(node)} for node in (assignment.right, draft.module))
-    bits = [
-        name
-        for name, size in draft.ranges.items()
-        if not size
-        and (name in own or name not in read)
-        and not named_like_clock(name)
-        and not named_like_reset(name)
-    ]
+    bits = [n for n, size in data_ranges(draft).items() if not size and (n in own or n not in read)]
     for fill in (*bits, "1'b0", f"{word}[{top}]", f"{word}[0]"):
         yield 3, f"{{{fill}, {word}[{top}:1]}}"
         yield 3, f"{{{word}[{below}:0], {fill}}}"
@@ -56,7 +47,7 @@ def _limits(assignment: Node) -> Iterator[tuple[float, str]]:
     """A count that should stop at its end."""
     word = spelled(assignment.left)
     for step in find(assignment.right, SyntaxKind.AddExpression, SyntaxKind.SubtractExpression):
-        if spelled(step.left) == word and step.right.kind.name.startswith(_CONSTANTS):
+        if spelled(step.left) == word and is_literal(step.right):
             end = f"&{word}" if step.kind == SyntaxKind.AddExpression else f"{word} == 0"
             yield 3, f"{end} ? {word} : {spelled(step)}"
 
